@@ -48,12 +48,17 @@ class AdaBoostClassifier(Classifier, Model):
     ) -> None:
         self._keep(locals())
 
-    def _fit(self, data: Data) -> None:
+    def _weak_params(self) -> dict[str, Any]:
         weak = DecisionTreeClassifier(max_depth=1) if self.estimator is None else self.estimator
-        member = DecisionTreeClassifier._for_members(self, **weak._checked_params())
+        return weak._checked_params()
+
+    def _max_bins(self) -> int | None:
+        return self._weak_params()["max_bins"]
+
+    def _fit(self, data: Data) -> None:
+        member = DecisionTreeClassifier._for_members(self, **self._weak_params())
         X, K, weight = self._matrix(data.X), data.n_classes, shares(data.weight)
-        table = self.encoder_.table(data.X, weak.max_bins) if weak.max_bins else data.table
-        grower = Grower(table, limits_of(member, table, K)._replace(size_lane=kernels.ROWS))
+        grower = Grower(data.table, limits_of(member, data.table, K)._replace(size_lane=kernels.ROWS))
         seed = draw_seeds(check_random_state(self.random_state), 1)
         trees, alphas, errors = list[Tree](), list[float](), list[float]()
 

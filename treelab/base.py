@@ -12,10 +12,12 @@ from sklearn.metrics import accuracy_score
 from tqdm import tqdm
 
 from treelab import kernels, validation
-from treelab.encoding import Encoder, as_table
+from treelab.encoding import Encoder, as_table, columns_of
 from treelab.formula import formula_data
 
-ROWS_AT_ONCE = 16_384  # in prediction, so that the rows stay in cache while every tree visits them
+ROWS_AT_ONCE = (
+    65_536  # in prediction: enough to share the fetching of each node, yet few enough to stay in cache
+)
 
 
 class Data(NamedTuple):
@@ -38,7 +40,7 @@ def by_blocks(
     predict: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_jobs: int | None = 1
 ) -> np.ndarray:
     """predict(X), a block of rows at a time. Rows, not trees, are shared out, so sums keep their order."""
-    if len(X) <= ROWS_AT_ONCE // 8:
+    if len(X) <= 2048:
         return predict(X)
     jobs = effective_n_jobs(n_jobs)
     blocks = np.array_split(X, jobs * -(-len(X) // (jobs * ROWS_AT_ONCE)))
@@ -54,6 +56,7 @@ class Model(BaseEstimator):
     """A scikit-learn estimator that takes data frames as they come. Subclasses write `_fit`."""
 
     _rules: ClassVar[dict[str, validation.Rule]] = {}
+    max_bins: int | None
     classes_: np.ndarray
     encoder_: Encoder
     target_name_: str
@@ -66,11 +69,7 @@ class Model(BaseEstimator):
         """Fit to an R-style formula, such as "log(Salary) ~ . - League". Rows with no response are left out."""
         data = as_table(data) if hasattr(data, "columns") else data
         X, y = formula_data(formula, data.reset_index(drop=True) if isinstance(data, pd.DataFrame) else data)
-        if sample_weight is not None:
-            sample_weight = np.asarray(validation.one_for_each_row(sample_weight, data, "sample_weight"))[
-                X.index
-            ]
-        self.fit(X, y, sample_weight)
+        self.fit(X, y, validation.weights_of_rows(sample_weight, data, X.index))
         self.encoder_.derived = [term for term in X.columns if term not in map(str, data.columns)]
         self.formula_ = formula
         self._report_dropped(len(data) - len(X))
@@ -115,12 +114,16 @@ class Model(BaseEstimator):
             self.n_classes_ = len(self.classes_)
         else:
             y = validation.read_numbers(y)
-        self.encoder_ = Encoder.learn(X)
+        columns = columns_of(X)
+        self.encoder_ = Encoder.learn(X, columns)
         self.n_features_in_ = X.shape[1]
         if self.encoder_.labels and all(isinstance(label, str) for label in self.encoder_.labels):
             self.feature_names_in_ = np.array(self.encoder_.labels, dtype=object)
-        table = self.encoder_.table(X, getattr(self, "max_bins", None))
+        table = self.encoder_.table(columns, self._max_bins())
         return Data(X, table, y, weight, getattr(self, "n_classes_", 0), present)
+
+    def _max_bins(self) -> int | None:
+        return self.max_bins
 
     def _report_dropped(self, n_dropped: int) -> None:
         self.n_dropped_ = n_dropped

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,15 @@ def hold_out(data: Data, share: float, rng: np.random.RandomState) -> np.ndarray
     return np.sort(held)
 
 
+def subsamples(weight: np.ndarray, share: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Each round's weights: those of a random share of the training rows, and zero for the rest."""
+    train = np.flatnonzero(weight)
+    while True:
+        drawn, w = rng.choice(train, max(1, int(share * len(train))), replace=False), np.zeros(len(weight))
+        w[drawn] = weight[drawn]
+        yield w
+
+
 class GradientBoosting(Model):
     """What regression and classification share. A row has one score f, or one a class if there are over two."""
 
@@ -60,59 +70,61 @@ class GradientBoosting(Model):
     random_state: Any
 
     def _fit(self, data: Data) -> None:
-        y, weight = data.y, data.weight.copy()
-        rate, rng = float(self.learning_rate), check_random_state(self.random_state)
+        y, weight, rng = data.y, data.weight.copy(), check_random_state(self.random_state)
         held = hold_out(data, self.validation_fraction, rng) if self.n_iter_no_change else np.zeros(0, int)
         weight[held] = 0
-        train = np.flatnonzero(weight)
-        X = self._matrix(data.X) if len(held) or self.subsample < 1 else None
         loss, n_scores = self._choose_loss(), data.n_classes if data.n_classes > 2 else 1
         if loss is self.loss:
             check_downhill(loss, y)
-        bound = min(loss.max_step, losses.LogLoss.max_step if data.n_classes else np.inf) / rate
-        self.init_ = np.zeros(n_scores) + (0 if self.init == "zero" else loss.start(y[train], weight[train]))
+        start = 0 if self.init == "zero" else loss.start(y[weight > 0], weight[weight > 0])
+        self.init_, self.rate_ = np.zeros(n_scores) + start, float(self.learning_rate)
         scores = self._start(len(y))
         f = self._as_f(scores)  # a view, which follows the scores
         self.loss_ = loss.for_round(y, f, weight)
-        limits = limits_of(self._member(), data.table)
-        grower = Grower(data.table, limits._replace(size_lane=kernels.ROWS) if data.n_classes else limits)
-        seed, sampler = draw_seeds(rng, 1), np.random.default_rng(draw_seeds(rng, 1))
         rounds, held_losses, best = list[list[Tree]](), list[float](), 0
 
         with progress(self.n_estimators, "round") as bar:
-            while len(rounds) < self.n_estimators:
-                w = weight
-                if self.subsample < 1:
-                    drawn = sampler.choice(train, max(1, int(self.subsample * len(train))), replace=False)
-                    w = np.zeros(len(y))
-                    w[drawn] = weight[drawn]
-                now = loss.for_round(y, f, w)
-                gradients, curvatures = check_derivatives(*now.derivatives(y, f), f, len(rounds))
-                rounds.append([])
-                for score, gradient, curvature in zip(scores, gradients, curvatures, strict=True):
-                    tree = fit_step(grower, gradient, curvature, w, seed)
-                    if curvature is None:  # the tree chose the regions; the loss chooses the step in each
-                        for leaf in np.flatnonzero(tree.is_leaf).tolist():
-                            rows = grower.rows_in(leaf)
-                            tree.value[leaf] = now.best_step(y[rows], f[rows], w[rows])
-                    if bound < np.inf:
-                        tree.value = tree.value.clip(-bound, bound)
-                    if X is None:
-                        grower.add_to(score[:, 0], tree, rate)
-                    else:
-                        add_up([tree], X, rate, score)
-                    rounds[-1].append(tree)
+            for trees in self._boost(data, weight, loss, scores, rng):
+                rounds.append(trees)
                 bar.update()
                 if self.n_iter_no_change:
-                    held_losses.append(
-                        np.average(self.loss_.loss(y[held], f[held]), weights=data.weight[held])
-                    )
-                    best = len(rounds) if best == 0 or held_losses[-1] < held_losses[best - 1] else best
+                    held_loss = np.average(self.loss_.loss(y[held], f[held]), weights=data.weight[held])
+                    best = len(rounds) if best == 0 or held_loss < held_losses[best - 1] else best
+                    held_losses.append(held_loss)
                     if len(rounds) - best >= self.n_iter_no_change:
                         break
 
-        self.rounds_, self.rate_ = rounds[: best or None], rate
+        self.rounds_ = rounds[: best or None]
         self.n_estimators_, self.validation_loss_ = len(self.rounds_), np.array(held_losses)
+
+    def _boost(
+        self, data: Data, weight: np.ndarray, loss: Loss, scores: np.ndarray, rng: np.random.RandomState
+    ) -> Iterator[list[Tree]]:
+        """Each round's trees, having added them to the scores."""
+        y, f, limits = data.y, self._as_f(scores), limits_of(self._member(), data.table)
+        grower = Grower(data.table, limits._replace(size_lane=kernels.ROWS) if data.n_classes else limits)
+        bound = min(loss.max_step, losses.LogLoss.max_step if data.n_classes else np.inf) / self.rate_
+        X = None if weight.all() and self.subsample == 1 else self._matrix(data.X)  # for the rows left out
+        seed, sampler = draw_seeds(rng, 1), np.random.default_rng(draw_seeds(rng, 1))
+        weights = subsamples(weight, self.subsample, sampler) if self.subsample < 1 else repeat(weight)
+
+        for number, w in enumerate(islice(weights, self.n_estimators)):
+            now, trees = loss.for_round(y, f, w), []
+            gradients, curvatures = check_derivatives(*now.derivatives(y, f), f, number)
+            for score, gradient, curvature in zip(scores, gradients, curvatures, strict=True):
+                tree = fit_step(grower, gradient, curvature, w, seed)
+                if curvature is None:  # the tree chose the regions; the loss chooses the step in each
+                    for leaf in np.flatnonzero(tree.is_leaf).tolist():
+                        rows = grower.rows_in(leaf)
+                        tree.value[leaf] = now.best_step(y[rows], f[rows], w[rows])
+                if bound < np.inf:
+                    tree.value = np.maximum(np.minimum(tree.value, bound), -bound)
+                if X is None:
+                    grower.add_to(score[:, 0], tree, self.rate_)
+                else:
+                    add_up([tree], X, self.rate_, score)
+                trees.append(tree)
+            yield trees
 
     def _choose_loss(self) -> Loss:
         raise NotImplementedError

@@ -101,8 +101,11 @@ class Column:
                 return self._seconds(pd.Series(values))
             if len(values) < 100:
                 return np.array([self.code(label) for label in values], float)
-            positions, labels = pd.factorize(values)
-            return np.array([*map(self.code, labels), np.nan])[positions]
+            if isinstance(values, pd.Categorical) and self.kind != "boolean":
+                positions, labels = values.codes, values.categories
+            else:
+                positions, labels = pd.factorize(values)
+            return np.array([*map(self.code, labels.tolist()), np.nan]).take(positions)
         except (ValueError, TypeError) as error:
             raise ValueError(
                 f"Column {self.name!r} held a {self.kind} when the model was fitted, and cannot be read as "

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from treelab import formula, kernels
+from treelab import formula
 from treelab.columns import Column
+from treelab.kernels import BLOCK, Table, kernel
 
 
 def as_table(X: Any) -> Any:
@@ -47,6 +48,42 @@ def columns_of(X: Any) -> list:
     return [c.to_numpy() if isinstance(c.dtype, np.dtype) else c.array for _, c in X.items()]
 
 
+@kernel
+def choose_bins(ends: np.ndarray, chosen: np.ndarray) -> int:
+    """Of the positions where a run of equal values ends, choose those that end bins, and return their number.
+
+    Each bin takes an equal share of what remains, so a common value wastes no bins.
+    """
+    last, n = -1, 0
+    for end in ends:
+        if (end - last) * (len(chosen) - n) >= ends[-1] - last:
+            chosen[n] = last = end
+            n += 1
+    return n
+
+
+@kernel
+def encode(values: np.ndarray, high: np.ndarray, codes: np.ndarray) -> bool:
+    """Give each value the code of its bin, and say whether any is missing.
+
+    This is binary search, on a block of values in step, so that their waits for memory overlap.
+    """
+    any_missing = False
+    for start in range(0, len(values), BLOCK):
+        x, found, size = values[start : start + BLOCK], codes[start : start + BLOCK], len(high)
+        for i in range(len(x)):
+            found[i] = 0
+        while size > 1:
+            half, middles = size // 2, high[size // 2 - 1 :]
+            for i in range(len(x)):
+                found[i] += half & -np.int64(middles[found[i]] < x[i])
+            size -= half
+        for i in range(len(x)):
+            found[i] = len(high) if np.isnan(x[i]) else found[i]
+            any_missing |= np.isnan(x[i])
+    return any_missing
+
+
 def bin_edges(values: np.ndarray, max_bins: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The least and greatest value of each bin: one bin a distinct value, or bins of about equal counts."""
     ordered = np.sort(values)
@@ -54,11 +91,9 @@ def bin_edges(values: np.ndarray, max_bins: int | None) -> tuple[np.ndarray, np.
     ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], len(ordered) > 0))
     if max_bins is None or len(ends) <= max_bins:
         return (distinct := ordered[ends]), distinct
-    chosen = [-1]
-    for bins_left in range(max_bins, 0, -1):  # share out what remains, so a common value wastes no bins
-        if chosen[-1] < ends[-1]:
-            chosen.append(ends[ends.searchsorted(chosen[-1] - (chosen[-1] - ends[-1]) // bins_left)])
-    return ordered[np.add(chosen[:-1], 1)], ordered[chosen[1:]]
+    chosen = np.empty(max_bins, np.intp)
+    chosen = chosen[: choose_bins(ends, chosen)]
+    return ordered[np.append(0, chosen[:-1] + 1)], ordered[chosen]
 
 
 @dataclass
@@ -70,10 +105,11 @@ class Encoder:
     derived: list[str] = field(default_factory=list)  # formula terms to compute from other columns
 
     @classmethod
-    def learn(cls, X: Any) -> "Encoder":
+    def learn(cls, X: Any, given: list | None = None) -> "Encoder":
+        """`given` is columns_of(X), if the caller has it already."""
         labels = list(X.columns) if isinstance(X, pd.DataFrame) else None
         names = [f"x{j}" for j in range(X.shape[1])] if labels is None else map(str, labels)
-        return cls(list(map(Column.learn, names, columns_of(X))), labels)
+        return cls(list(map(Column.learn, names, given or columns_of(X))), labels)
 
     @property
     def names(self) -> list[str]:
@@ -87,10 +123,10 @@ class Encoder:
             return int(feature)
         raise ValueError(f"There is no predictor {feature!r}. The predictors are {self.names}.")
 
-    def table(self, X: Any, max_bins: int | None = None) -> kernels.Table:
-        """The training rows as codes. X has just the encoder's columns, in order."""
+    def table(self, given: list, max_bins: int | None = None) -> Table:
+        """The training rows as codes, from the columns_of the X that was learnt."""
         small = max_bins is not None and max(max_bins, *(len(c.levels) for c in self.columns)) < 256
-        n, given = len(X), columns_of(X)
+        n = len(given[0])
         codes = np.empty((len(given), n), np.uint8 if small else np.uint32)
         capacity = sum(max(len(c.levels), min(n, max_bins or n)) + 1 for c in self.columns)
         high, first = np.empty(capacity), [0]
@@ -105,17 +141,16 @@ class Encoder:
                 raise ValueError(
                     f"Column {column.name!r} holds infinity. Replace it with a number or with NaN."
                 )
-            kernels.encode(values, greatest, codes[j])
-            column.has_missing |= bool(codes[j].max() == len(greatest))
+            column.has_missing |= bool(encode(values, greatest, codes[j]))
             end = first[j] + len(greatest)
             low[first[j] : end], high[first[j] : end] = least, greatest
             low[end] = high[end] = np.nan  # the code for missing
             first.append(end + 1)
         is_category = np.array([column.kind == "category" for column in self.columns])
-        return kernels.Table(codes, np.array(first), low[: first[-1]], high[: first[-1]], is_category)
+        return Table(codes, np.array(first), low[: first[-1]], high[: first[-1]], is_category)
 
     def transform(self, X: Any, owner: str = "the model") -> np.ndarray:
-        """New rows as a matrix of floats. A data frame's columns are matched by name."""
+        """New rows as a matrix of floats, stored by column. A data frame's columns are matched by name."""
         if isinstance(X, pd.Series) and self.labels and not isinstance(X.index, pd.RangeIndex):
             X = X.to_frame().T if X.index.isin(self.labels).any() else X
         X = as_table(X)
@@ -130,10 +165,10 @@ class Encoder:
             isinstance(dtype, np.dtype) and dtype.kind in "fiu"
             for dtype in (X.dtypes.tolist() if frame else [X.dtype])
         ):
-            return np.require(X.to_numpy(float) if frame else X, float, ["C", "W", "E"])
+            return np.require(X.to_numpy(float) if frame else X, float, ["F", "W", "E"])
         # With few rows, taking a column from pandas costs more than reading its cells.
         given = columns_of(X.to_numpy(object) if frame and len(X) < 100 else X)
-        return np.array([c.read(values) for c, values in zip(self.columns, given, strict=True)]).T.copy()
+        return np.array([c.read(values) for c, values in zip(self.columns, given, strict=True)]).T
 
     def _match(self, X: pd.DataFrame) -> pd.DataFrame:
         """The predictors among X's columns, in order, with any formula terms computed."""

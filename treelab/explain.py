@@ -31,7 +31,7 @@ def oob_permutation_importance(forest: RandomForest, X: Any, y: Any, random_stat
         raise ValueError("Only a forest has out-of-bag rows. Use sklearn.inspection.permutation_importance.")
     (X, y), rng, rises = forest._training_rows(X, y), check_random_state(random_state), []
     for tree, bag in zip(forest.trees_, forest._bags(), strict=True):
-        rows, truth, rise = X[bag == 0], y[bag == 0], np.zeros(X.shape[1])
+        rows, truth, rise = X.T.compress(bag == 0, axis=1).T, y[bag == 0], np.zeros(X.shape[1])
         if not len(rows):
             continue
         before, order = forest._errors(tree.predict(rows), truth).mean(), rng.permutation(len(rows))

@@ -163,7 +163,7 @@ class RandomForest(Model):
         total, count = np.zeros((len(X), self.trees_[0].value.shape[1])), np.zeros(len(X))
         for tree, bag in zip(self.trees_, self._bags(), strict=True):
             unseen = np.flatnonzero(bag == 0)
-            total[unseen] += tree.predict(X.take(unseen, axis=0))
+            total[unseen] += tree.predict(X.T.take(unseen, axis=1).T)
             count[unseen] += 1
             yield total, count
 

@@ -32,7 +32,7 @@ def curve(model: Any, X: Any, y: Any, sample_weight: Any, in_node: np.ndarray, j
         table, limits._replace(min_leaf=count_rows(model.min_samples_leaf, int((weight > 0).sum())))
     )
     loss = grower.root(y[rows], weight[rows]).loss[0]
-    cuts = grower.cuts(0, y[rows], weight[rows])
+    cuts = grower.cuts(y[rows], weight[rows])
 
     thresholds: Any
     if column.kind == "category":
@@ -42,7 +42,7 @@ def curve(model: Any, X: Any, y: Any, sample_weight: Any, in_node: np.ndarray, j
     else:
         order, gain = cuts[0]
         if len(cuts) == 2:  # the missing rows go to whichever side is better
-            gain[:-1] = np.maximum(gain[:-1], cuts[1][1][1:])
+            gain = np.maximum(gain, cuts[1][1])
         thresholds = np.array([kernels.midpoint(*pair) for pair in pairwise(distinct[order].tolist())])
     result = pd.DataFrame({"threshold": thresholds, "gain": gain, "loss": np.maximum(loss - gain, 0)})
     return result[gain >= 0].reset_index(drop=True)

@@ -68,24 +68,30 @@ class Grower:
     def __init__(self, table: kernels.Table, limits: kernels.Limits) -> None:
         self.table, self.limits = table, limits
         p, n = table.codes.shape
-        self.columns = np.arange(p)
+        self.columns = np.arange(p, dtype=np.uint32)
         codes, all_codes = int(np.diff(table.first).max()), int(table.first[-1])
         width = 4 * math.ceil((kernels.SUM + max(limits.n_classes, 1)) / 4)
         leaves = max(1, min(n // limits.min_leaf, limits.max_leaves, 2 ** min(limits.max_depth, 31)))
         sheets = min(SHEET_BYTES // (8 * width * all_codes), leaves + 1, 64)
         if limits.max_features < p or 3 * all_codes > n * p or sheets < 2:
             sheets = 0  # subtraction pays only when every column is searched, and rows outnumber codes
+        bins = codes + kernels.FEW_ROWS  # a small node may use a bin for each row, however few the codes
         self.search = kernels.Search(
-            stats=aligned(n, width),
+            stats=aligned(n, 4),
+            lanes=np.empty(n, np.uint32),
             total=np.zeros(width),
             left=aligned(1, width),
-            hist=aligned(codes, width),
-            bits=np.zeros(codes // 64 + 1, np.uint64),
-            words=np.zeros(codes // 4096 + 1, np.uint64),
-            occupied=np.empty(codes, np.uint32),
-            order=np.empty(codes, np.uint32),
-            keys=np.empty(codes),
-            gains=np.empty(codes),
+            hist=aligned(bins, width),
+            gains=np.empty(bins),
+            met=np.empty(n + kernels.FEW_ROWS, np.uint32),
+            ranks=np.empty(n, np.uint32),
+            code_of=np.empty(bins, np.uint32),
+            bits=np.empty(bins, np.uint64),
+            before=np.empty(bins, np.uint32),
+            occupied=np.empty(bins, np.uint32),
+            keys=np.empty(bins),
+            order=np.empty(bins, np.uint32),
+            arranged=aligned(bins, width),
         )
         self.growth = kernels.Growth(
             state=np.zeros(1, kernels.STATE),
@@ -102,6 +108,7 @@ class Grower:
             origin=np.zeros(1),
         )
         self.state = self.growth.state[0]
+        self.node_bytes = self.growth.nodes.view(np.uint8).reshape(2 * leaves, -1)
 
     def grow(
         self,
@@ -113,21 +120,17 @@ class Grower:
     ) -> Tree:
         """One tree, on the rows of positive weight. `seed` holds one integer, and is used up."""
         columns, fresh = (self.columns if columns is None else columns).copy(), True
-        while not (
-            size := kernels.grow(
-                y, weight, columns, seed, self.table, self.limits, self.search, self.growth, fresh
-            )
-        ):
+        while not (size := kernels.grow(y, weight, columns, seed, self._parts(), fresh)):
             fresh, levels = False, self.growth.levels
             if 2 * self.state["levels"] + 2 >= len(levels):
                 self.growth = self.growth._replace(levels=np.concatenate([levels, levels]))
             on_pause(int(self.state["rows_done"]))
-        g = self.growth
-        return Tree(
-            g.nodes[:size].view(np.uint8).copy().view(kernels.NODE),
-            g.value[:size].copy(),
-            g.levels[: self.state["levels"]].copy(),
-        )
+        g, n_levels = self.growth, self.state["levels"]
+        nodes = np.ndarray(size, kernels.NODE, self.node_bytes[:size].copy())  # NumPy copies records slowly
+        return Tree(nodes, g.value[:size].copy(), g.levels[:n_levels].copy())
+
+    def _parts(self) -> tuple:
+        return tuple(self.table), tuple(self.limits), tuple(self.search), tuple(self.growth)
 
     def root(self, y: np.ndarray, weight: np.ndarray) -> Tree:
         """The tree of one leaf."""
@@ -144,20 +147,27 @@ class Grower:
         """Add rate x the prediction of the tree last grown to each row that it was grown on."""
         kernels.add_to_rows(tree.nodes, self.growth.places, self.growth.rows, tree.value, rate, out)
 
-    def cuts(self, column: int, y: np.ndarray, weight: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each order of a column's codes that the search of the root tries, with the gain of each cut."""
-        s, n_classes, is_category = self.search, self.limits.n_classes, bool(self.table.is_category[column])
-        s.total[:], s.hist[:], centre = 0, 0, 0.0 if n_classes else float(y[0])
-        rows = np.arange(len(y), dtype=np.uint32)
-        size = kernels.histogram(self.table.codes[column], rows, y, weight, centre, n_classes, s)
-        if size < 2:
-            return [(np.zeros(1, int), np.zeros(0))]
-        occupied = s.occupied[:size]
-        has_missing = bool(occupied[-1] == np.diff(self.table.first)[column] - 1)
+    def cuts(self, y: np.ndarray, weight: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each order in which the search of the root scans the first column's codes, and the gain of each cut.
+
+        A number has two, if any is missing: in the second, the missing go left. A forbidden cut gains -inf.
+        """
+        s, n_classes, n_codes = self.search, self.limits.n_classes, int(self.table.first[1])
+        s.total[:], rows = 0, np.arange(len(y), dtype=np.uint32)
+        kernels.histogram(self.table.codes[0], n_codes, rows, y, weight, n_classes, s)
+        hist = s.hist[:n_codes]
+        n = kernels.list_occupied(hist, s.occupied)
+
+        def gains(hist: np.ndarray, missing_left: bool) -> np.ndarray:
+            s.gains[:] = -np.inf
+            kernels.scan(hist, missing_left, -np.inf, -np.inf, self.limits, s)  # every cut clears this bar
+            return s.gains[: n - 1].copy()
+
+        if n < 2 or not self.table.is_category[0]:
+            sides = (False, True) if n > 1 and hist[-1, kernels.ROWS] else (False,)
+            return [(s.occupied[:n], gains(hist[s.occupied[:n]], side)) for side in sides]
         cuts = []
-        for attempt in range(kernels.count_orders(size, is_category, has_missing, n_classes)):
-            order, gains = np.empty_like(occupied), np.empty(size - 1)
-            kernels.arrange(s.hist, occupied, attempt, is_category, n_classes, s.keys, order)
-            kernels.scan(s.hist, order, s.total, -np.inf, self.limits, s.left, gains)
-            cuts.append((order, gains))
+        for attempt in range(kernels.count_orders(n, n_classes)):
+            kernels.arrange(hist, n, attempt, n_classes, s)
+            cuts.append((s.order[:n].copy(), gains(s.arranged[:n], False)))
         return cuts

@@ -1,7 +1,7 @@
-"""Two operations that a processor does in one instruction, and that numba has no name for.
+"""What a processor can do in a step or two, and numba has no name for.
 
 The Python functions say what they mean, and run when the compiler is off. The rest tells numba which
-instruction to use; nothing about trees depends on it.
+instructions to use; nothing about trees depends on it.
 """
 
 from typing import Any
@@ -12,10 +12,17 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+FEW_ROWS = 16
+
 
 def count_bits(word: np.uint64) -> int:
     """How many of the word's 64 bits are set."""
     return int(word).bit_count()
+
+
+def count_below(codes: np.ndarray, n: int, code: int) -> int:
+    """How many of the first n codes are less than this one. It reads FEW_ROWS at once, so 0 < n <= FEW_ROWS."""
+    return int((codes[:n] < code).sum())
 
 
 def add_four(target: np.ndarray, row: int, source: np.ndarray, source_row: int, lane: int) -> None:
@@ -23,13 +30,32 @@ def add_four(target: np.ndarray, row: int, source: np.ndarray, source_row: int, 
     target[row, lane : lane + 4] += source[source_row, lane : lane + 4]
 
 
+def keep_loops_rolled() -> None:
+    """A hint: the caller's loops are mostly short, so unrolling them would cost more than it saves."""
+
+
+# ---- For the compiler ----
+
 type_callable(count_bits)(lambda context: lambda word: types.int64)
+type_callable(count_below)(lambda context: lambda codes, n, code: types.int64)
 type_callable(add_four)(lambda context: lambda target, row, source, source_row, lane: types.none)
+type_callable(keep_loops_rolled)(lambda context: lambda: types.none)
 
 
 @lower_builtin(count_bits, types.uint64)
 def _count_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.ctpop(args[0])
+
+
+@lower_builtin(count_below, types.uint32[::1], types.int64, types.int64)
+def _count_below(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    vector, word = ir.VectorType(ir.IntType(32), FEW_ROWS), ir.IntType(64)
+    first = context.make_array(signature.args[0])(context, builder, args[0]).data
+    codes = builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
+    code = builder.insert_element(vector(None), builder.trunc(args[2], vector.element), word(0))
+    below = builder.icmp_signed("<", codes, builder.shuffle_vector(code, code, vector(None)))
+    bits = builder.zext(builder.bitcast(below, ir.IntType(FEW_ROWS)), word)
+    return builder.ctpop(builder.shl(bits, builder.sub(word(64), args[1])))  # shifts out all but n
 
 
 @lower_builtin(add_four, types.Array, types.Integer, types.Array, types.Integer, types.Integer)
@@ -42,4 +68,10 @@ def _add_four(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
     target, source = address(0, 1), address(2, 3)
     builder.store(builder.fadd(builder.load(target, align=8), builder.load(source, align=8)), target, align=8)
+    return context.get_dummy_value()
+
+
+@lower_builtin(keep_loops_rolled)
+def _keep_loops_rolled(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    builder.function.attributes.add("optsize")
     return context.get_dummy_value()

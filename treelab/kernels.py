@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from treelab.intrinsics import add_four, count_bits
+from treelab.intrinsics import FEW_ROWS, add_four, count_below, count_bits, keep_loops_rolled
 
 Array = np.ndarray
 Record = Any  # one element of a structured array
@@ -55,7 +55,9 @@ NODE = np.dtype(
     align=True,
 )
 # What a node needs only while the tree grows: its first row, depth, codes either side of its cut, and sheet.
-PLACE = np.dtype([(name, "i4") for name in ("start", "depth", "cut", "next", "sheet")], align=True)
+PLACE = np.dtype(
+    [(name, "i4") for name in ("start", "depth", "cut", "next", "has_missing", "sheet")], align=True
+)
 STATE = np.dtype(
     [(name, "i8") for name in ("nodes", "examined", "open", "free", "levels", "rows_done")], align=True
 )
@@ -90,15 +92,29 @@ class Search(NamedTuple):
     """Scratch space for finding one split."""
 
     stats: Array  # of each of the node's rows
+    lanes: Array  # of each row's class
     total: Array  # of the node
     left: Array  # of the rows left of a cut
-    hist: Array  # of each code
-    bits: Array
-    words: Array
-    occupied: Array
-    order: Array
-    keys: Array
+    hist: Array  # of each bin
     gains: Array
+    met: Array  # from here, for `fill_by_rank`
+    ranks: Array
+    code_of: Array
+    bits: Array
+    before: Array
+    occupied: Array  # from here, for `arrange`
+    keys: Array
+    order: Array
+    arranged: Array
+
+
+class Column(NamedTuple):
+    """One column's histogram at one node. Bins are in the order of their codes, and some may be empty."""
+
+    feature: int
+    hist: Array
+    has_missing: bool  # in the last bin
+    ranked: bool  # whether s.code_of holds the bins' codes; if not, a bin's number is its code
 
 
 class Growth(NamedTuple):
@@ -151,107 +167,135 @@ def clear(table: Array, n: int) -> None:
 
 
 @inner
-def gather(
-    rows: Array, y: Array, w: Array, centre: float, n_classes: int, stats: Array, total: Array
-) -> None:
+def gather(rows: Array, y: Array, w: Array, centre: float, n_classes: int, s: Search, total: Array) -> None:
     """List the rows' statistics and add them to `total`. Centring y keeps a large mean from hiding a step."""
-    if n_classes:
-        clear(stats, len(rows))
-    sum_w = sum_wy = sum_wyy = 0.0
-    for i in range(len(rows)):
-        weight, response = w[rows[i]], y[rows[i]] - centre
-        stats[i, ROWS], stats[i, WEIGHT] = 1.0, weight
-        sum_w += weight
-        if n_classes:
-            stats[i, SUM + np.uint32(response)] = weight
-            total[SUM + np.uint32(response)] += weight
-        else:
+    keep_loops_rolled()
+    stats, lanes, sum_w, sum_a, sum_b = s.stats, s.lanes, 0.0, 0.0, 0.0
+    if n_classes > 2:  # too many for four lanes, so a row's weight goes to its class's lane separately
+        for i in range(len(rows)):
+            weight, lanes[i] = w[rows[i]], SUM + np.uint32(y[rows[i]])
+            stats[i, ROWS], stats[i, WEIGHT], stats[i, SUM], stats[i, SQUARES] = 1.0, weight, 0.0, 0.0
+            total[lanes[i]] += weight
+            sum_w += weight
+    else:
+        for i in range(len(rows)):
+            weight, response = w[rows[i]], y[rows[i]] - centre
             wy = weight * response
-            stats[i, SUM], stats[i, SQUARES] = wy, wy * response
-            sum_wy += wy
-            sum_wyy += wy * response
+            a, b = (weight - wy, wy) if n_classes else (wy, wy * response)
+            stats[i, ROWS], stats[i, WEIGHT], stats[i, SUM], stats[i, SQUARES] = 1.0, weight, a, b
+            sum_w, sum_a, sum_b = sum_w + weight, sum_a + a, sum_b + b
     total[ROWS] += len(rows)
     total[WEIGHT] += sum_w
-    total[SUM] += sum_wy
-    total[SQUARES] += sum_wyy
+    total[SUM] += sum_a
+    total[SQUARES] += sum_b
 
 
 @inner
-def lowest_bit(word: np.uint64) -> int:
-    return count_bits(~word & (word - ONE))
+def add_classes(hist: Array, codes: Array, rows: Array, s: Search) -> None:
+    """With three or more classes, add each gathered row's weight to its class's lane."""
+    for i in range(len(rows) if hist.shape[1] > 4 else 0):
+        hist[codes[rows[i]], s.lanes[i]] += s.stats[i, WEIGHT]
 
 
 @inner
-def list_occupied(hist: Array, occupied: Array) -> int:
-    """List the codes that have rows, and return their number."""
-    n = np.uint64(0)
-    for code in range(len(hist)):
-        occupied[n] = code
-        n += np.uint64(hist[code, ROWS] > 0)  # no branch, so none to mispredict
-    return int(np.int64(n))
+def rank_by_bits(met: Array, n_codes: int, ranks: Array, bits: Array, before: Array) -> int:
+    """Number the distinct codes 0, 1, 2, ... in order, without sorting, and return how many there are.
+
+    Set a bit for each code met: a code's rank is then the number of set bits before its own. If that would
+    take far more words than there are rows, rank the leading digits first, and add six bits at a time.
+    """
+    shift = 0
+    while n_codes >> shift > 512 * len(met):
+        shift += 6
+    for i in range(len(met)):
+        ranks[i] = met[i] >> shift >> 6
+    n_words = (n_codes >> shift >> 6) + 1
+    while shift >= 0:
+        for word in range(n_words):
+            bits[word] = 0
+        for i in range(len(met)):
+            bits[ranks[i]] |= ONE << np.uint64(met[i] >> shift & 63)
+        count = 0
+        for word in range(n_words):
+            before[word] = count
+            count += count_bits(bits[word])
+        for i in range(len(met)):
+            lower = (ONE << np.uint64(met[i] >> shift & 63)) - ONE
+            ranks[i] = before[ranks[i]] + count_bits(bits[ranks[i]] & lower)
+        n_words, shift = count, shift - 6
+    return n_words
 
 
 @inner
-def fill_column(codes: Array, n_codes: int, rows: Array, s: Search) -> int:
-    """Add the gathered statistics to s.hist by code, list the codes met in order, and return their number."""
-    hist, stats, bits, words, occupied = s.hist, s.stats, s.bits, s.words, s.occupied
-    for lane in range(4, hist.shape[1], 4):  # only three or more classes need these
-        for i in range(len(rows)):
-            add_four(hist, codes[rows[i]], stats, i, lane)
-    if n_codes <= len(rows):
-        for i in range(len(rows)):
-            add_four(hist, codes[rows[i]], stats, i, 0)
-        return list_occupied(hist[:n_codes], occupied)
+def fill_by_code(codes: Array, n_codes: int, rows: Array, s: Search) -> None:
+    """Add up the gathered statistics in s.hist, with a bin for every code.
 
-    # A small node has few of the codes. To order them without sorting, set a bit for each and read the bits
-    # back. `words` has a bit for each word of `bits` that is in use, so the empty ones are never visited.
+    Additions to one bin must wait for each other, and many columns are mostly one value. So the first row's
+    code, which is likely to be that value, is dealt out among four spare bins.
+    """
+    hist, stats, common = s.hist, s.stats, codes[rows[0]]
+    clear(hist, n_codes + 4)
     for i in range(len(rows)):
-        code = np.uint64(codes[rows[i]])
-        add_four(hist, code, stats, i, 0)
-        bits[code // WORD] |= ONE << code % WORD
-        words[code // WORD // WORD] |= ONE << code // WORD % WORD
-    n = np.uint64(0)
-    for group in range((n_codes >> 12) + 1):
-        used, words[group] = words[group], 0
-        while used:
-            word = np.uint64(64 * group + lowest_bit(used))
-            met, bits[word] = bits[word], 0
-            while met:
-                occupied[n] = WORD * word + np.uint64(lowest_bit(met))
-                n += ONE
-                met &= met - ONE  # clears the lowest bit
-            used &= used - ONE
-    return int(np.int64(n))
+        code = codes[rows[i]]
+        add_four(hist, np.uint64(n_codes + i % 4 if code == common else code), stats, i, 0)
+    for spare in range(n_codes, n_codes + 4):
+        add_four(hist, common, hist, spare, 0)
+    add_classes(hist, codes, rows, s)
 
 
 @inner
-def wipe(hist: Array, occupied: Array) -> None:
-    """Leave the histogram empty for the next column."""
-    for lane in range(0, hist.shape[1], 4):
-        for code in occupied:
-            hist[code, lane] = hist[code, lane + 1] = hist[code, lane + 2] = hist[code, lane + 3] = 0.0
+def fill_by_rank(codes: Array, n_codes: int, rows: Array, s: Search) -> tuple[int, bool]:
+    """The same for a node that has few of the codes: a code's bin is its rank among the node's own.
+
+    Notes each bin's code in s.code_of. Returns the number of bins, and whether the last is for the missing.
+    """
+    keep_loops_rolled()
+    hist, stats, met, ranks, code_of, n = s.hist, s.stats, s.met, s.ranks, s.code_of, len(rows)
+    bottom, top = n_codes, 0
+    for i in range(n):
+        met[i] = codes[rows[i]]
+        bottom, top = min(bottom, met[i]), max(top, met[i])
+    if bottom == top:
+        return 0, False  # nothing to cut
+    if n <= FEW_ROWS:
+        clear(hist, n)
+        for i in range(n):
+            rank = ranks[i] = np.uint64(count_below(met, n, np.int64(met[i])))
+            add_four(hist, rank, stats, i, 0)
+            code_of[rank] = met[i]
+        n_bins = count_below(met, n, top) + 1
+    else:
+        n_bins = rank_by_bits(met[:n], top + 1, ranks, s.bits, s.before)
+        clear(hist, n_bins)
+        for i in range(n):
+            add_four(hist, ranks[i], stats, i, 0)
+            code_of[ranks[i]] = met[i]
+    for i in range(n if hist.shape[1] > 4 else 0):
+        hist[ranks[i], s.lanes[i]] += stats[i, WEIGHT]
+    return n_bins, top == n_codes - 1
 
 
 @inner
 def fill_sheet(
-    sheet: Array, table: Table, rows: Array, y: Array, w: Array, centre: float, n_classes: int, stats: Array
+    sheet: Array, table: Table, rows: Array, y: Array, w: Array, centre: float, n_classes: int, s: Search
 ) -> None:
     """Every column's histogram, and then the total. A sheet of one line gets the total alone."""
     clear(sheet, len(sheet))
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
-        gather(block, y, w, centre, n_classes, stats, sheet[-1])
+        gather(block, y, w, centre, n_classes, s, sheet[-1])
         p = len(table.codes) if len(sheet) > 1 else 0
         for j in range(0, p, 2):  # two columns a pass share the work of fetching each row
             k = min(j + 1, p - 1)
             codes_j, hist_j = table.codes[j], sheet[table.first[j] :]
             codes_k, hist_k = table.codes[k], sheet[table.first[k] :]
-            for lane in range(0, sheet.shape[1], 4):
-                for i in range(len(block)):
-                    code_j, code_k = codes_j[block[i]], codes_k[block[i]]
-                    add_four(hist_j, code_j, stats, i, lane)
-                    if k > j:
-                        add_four(hist_k, code_k, stats, i, lane)
+            for i in range(len(block)):
+                code_j, code_k = codes_j[block[i]], codes_k[block[i]]
+                add_four(hist_j, code_j, s.stats, i, 0)
+                if k > j:
+                    add_four(hist_k, code_k, s.stats, i, 0)
+        for j in range(p):
+            add_classes(sheet[table.first[j] :], table.codes[j], block, s)
 
 
 # ---- The split search ----
@@ -268,6 +312,7 @@ def loss_of(total: Array, limits: Limits) -> float:
     """Weight x impurity: the residual sum of squares, or its Gini or entropy counterpart."""
     if not limits.n_classes:
         return max(total[SQUARES] - total[SUM] / total[WEIGHT] * total[SUM], 0.0)
+    keep_loops_rolled()
     loss = 0.0
     for k in range(SUM, SUM + limits.n_classes):
         if limits.entropy:
@@ -278,106 +323,119 @@ def loss_of(total: Array, limits: Limits) -> float:
 
 
 @inner
-def scan_means(hist: Array, order: Array, total: Array, floor: float, limits: Limits, gains: Array) -> float:
+def scan_means(hist: Array, missing_left: bool, bar: float, margin: float, limits: Limits, s: Search) -> int:
     """The scan for squared error, and for Gini with two classes, where the second class mirrors the first.
 
     With G the sum of w y and H the sum of w, the gain is G_L^2/H_L + G_R^2/H_R - G^2/H. That equals
     (G_L - mean H_L)^2 / (H_L H_R / H), which subtracts no large squares.
     """
-    fewest, most = float(limits.min_leaf), total[ROWS] - limits.min_leaf
-    h, mean = total[WEIGHT], total[SUM] / total[WEIGHT]
+    keep_loops_rolled()
+    fewest, most = float(limits.min_leaf), s.total[ROWS] - limits.min_leaf
+    h, mean, cut = s.total[WEIGHT], s.total[SUM] / s.total[WEIGHT], -1
     scale, tiny = 1 / (h * max(limits.n_classes, 1)), 1e-15 * h  # rounding must not leave a side no weight
     n_left = h_left = g_left = 0.0
-    best = -np.inf
-    for i in range(len(order) - 1):
-        n_left += hist[order[i], ROWS]
-        h_left += hist[order[i], WEIGHT]
-        g_left += hist[order[i], SUM]
+    if missing_left:
+        n_left, h_left, g_left = hist[-1, ROWS], hist[-1, WEIGHT], hist[-1, SUM]
+    for i in range(len(hist) - 1):
+        n_left += hist[i, ROWS]
+        h_left += hist[i, WEIGHT]
+        g_left += hist[i, SUM]
         excess, balance = g_left - mean * h_left, max(h_left * scale * (h - h_left), tiny)
-        gains[i] = -np.inf
-        if excess * excess >= floor * balance and fewest <= n_left <= most:  # most cuts need no division
-            gains[i] = excess / balance * excess
-            best = max(best, gains[i])
-    return best
+        if excess * excess > bar * balance and hist[i, ROWS] and fewest <= n_left <= most:
+            s.gains[i] = excess / balance * excess  # most cuts get no further than the test: no division
+            cut, bar = i, s.gains[i] + margin
+    return cut
 
 
 @inner
-def scan_classes(hist: Array, order: Array, total: Array, limits: Limits, left: Array, gains: Array) -> float:
+def scan_classes(
+    hist: Array, missing_left: bool, bar: float, margin: float, limits: Limits, s: Search
+) -> int:
     """The scan for entropy, and for Gini with more classes: the same gain, added over the classes."""
-    h, per_weight, best = total[WEIGHT], 1 / total[WEIGHT], -np.inf
+    keep_loops_rolled()
+    total, left, h, per_weight, cut = s.total, s.left, s.total[WEIGHT], 1 / s.total[WEIGHT], -1
     loss = loss_of(total, limits) if limits.entropy else 0.0
-    clear(left, 1)
-    for i in range(len(order) - 1):
+    for k in range(hist.shape[1]):
+        left[0, k] = hist[-1, k] if missing_left else 0.0
+    for i in range(len(hist) - 1):
+        if not hist[i, ROWS]:
+            continue
         for lane in range(0, hist.shape[1], 4):
-            add_four(left, 0, hist, order[i], lane)
+            add_four(left, 0, hist, i, lane)
         n_left, h_left, gain = left[0, ROWS], left[0, WEIGHT], loss
-        if min(n_left, total[ROWS] - n_left) < limits.min_leaf:
-            gain = -np.inf
-        elif limits.entropy:
+        if limits.entropy:
             for k in range(SUM, SUM + limits.n_classes):
                 gain -= surprise(left[0, k], h_left) + surprise(total[k] - left[0, k], h - h_left)
-            gain = max(gain, 0.0)
         else:
             for k in range(SUM, SUM + limits.n_classes):
                 gain += (left[0, k] - total[k] * (h_left * per_weight)) ** 2
             gain /= max(h_left * (1 - h_left * per_weight), 1e-15 * h)
-        gains[i], best = gain, max(best, gain)
-    return best
+        if gain > bar and min(n_left, total[ROWS] - n_left) >= limits.min_leaf:
+            s.gains[i] = max(gain, 0.0)
+            cut, bar = i, s.gains[i] + margin
+    return cut
 
 
 @kernel
-def scan(
-    hist: Array, order: Array, total: Array, floor: float, limits: Limits, left: Array, gains: Array
-) -> float:
-    """Set gains[i] to the fall in loss when the codes order[: i + 1] go left, and return the greatest.
+def scan(hist: Array, missing_left: bool, bar: float, margin: float, limits: Limits, s: Search) -> int:
+    """Try sending the bins up to each i left, and with them the last bin if `missing_left`.
 
-    A cut that leaves too few rows on a side gets -inf, and so may one that gains less than `floor`.
+    A cut whose gain clears the bar has it noted in s.gains[i], and raises the bar to its gain plus the margin.
+    So the last such cut is the first of the best. Returns it, or -1 if there was none.
     """
     if limits.entropy or limits.n_classes > 2:
-        return scan_classes(hist, order, total, limits, left, gains)
-    return scan_means(hist, order, total, floor, limits, gains)
+        return scan_classes(hist, missing_left, bar, margin, limits, s)
+    return scan_means(hist, missing_left, bar, margin, limits, s)
 
 
 @kernel
-def count_orders(n: int, is_category: bool, has_missing: bool, n_classes: int) -> int:
-    """How many orders of a column's n occupied codes to scan; see `arrange`."""
-    if not is_category:
-        return 2 if has_missing else 1
-    if n_classes <= 2 or n == 2:
-        return 1
+def list_occupied(hist: Array, occupied: Array) -> int:
+    """List the bins that have rows, and return their number."""
+    keep_loops_rolled()
+    n = np.uint64(0)
+    for i in range(len(hist)):
+        occupied[n] = i
+        n += np.uint64(hist[i, ROWS] > 0)  # no branch, so none to mispredict
+    return int(np.int64(n))
+
+
+@kernel
+def count_orders(n: int, n_classes: int) -> int:
+    """How many orders of n levels to scan; see `arrange`."""
+    if n_classes <= 2 or n <= 2:
+        return int(n > 1)
     return (1 << (n - 1)) - 1 if n <= FEW_LEVELS else n_classes
 
 
 @kernel
-def arrange(
-    hist: Array, occupied: Array, attempt: int, is_category: bool, n_classes: int, keys: Array, order: Array
-) -> None:
-    """Put the codes in an order whose cuts are worth trying.
+def arrange(hist: Array, n: int, attempt: int, n_classes: int, s: Search) -> None:
+    """Put a category's n occupied bins in an order whose cuts are worth trying: s.order, copied to s.arranged.
 
-    Numbers keep their order, with the missing last and then first. Levels are sorted by mean response,
-    which is known to hold the best subset (Fisher 1958). With three or more classes no single order
-    does: each subset of a few levels is put first in turn, and many levels are sorted by each class.
+    Levels are sorted by mean response, which is known to hold the best subset (Fisher 1958). With three or
+    more classes no single order does: each subset of a few levels is put first in turn, and many levels are
+    sorted by each class.
     """
-    n = len(occupied)
-    if not is_category:
-        for i in range(n):
-            order[i] = occupied[i - attempt]
-        return
+    keep_loops_rolled()
+    keys, order = s.keys, s.order
     for i in range(n):
-        code = order[i] = occupied[i]
+        level = order[i] = s.occupied[i]
         if n_classes > 2 and n <= FEW_LEVELS:
-            keys[code] = -((attempt + 1) >> i & 1)
+            keys[level] = -((attempt + 1) >> i & 1)
         else:
-            keys[code] = hist[code, SUM + (1 if n_classes == 2 else attempt)] / hist[code, WEIGHT]
+            keys[level] = hist[level, SUM + (1 if n_classes == 2 else attempt)] / hist[level, WEIGHT]
     step = n
     while step > 1:  # Shell's sort, which needs no memory
         step = step // 3 + 1 if step > 3 else 1
         for i in range(step, n):
-            code, k = order[i], i
-            while k >= step and keys[order[k - step]] > keys[code]:
+            level, k = order[i], i
+            while k >= step and keys[order[k - step]] > keys[level]:
                 order[k] = order[k - step]
                 k -= step
-            order[k] = code
+            order[k] = level
+    clear(s.arranged, n)
+    for lane in range(0, hist.shape[1], 4):
+        for i in range(n):
+            add_four(s.arranged, i, hist, order[i], lane)
 
 
 @kernel
@@ -388,67 +446,56 @@ def midpoint(low: float, high: float) -> float:
 
 
 @inner
-def list_levels(node: Record, order: Array, cut: int, s: Search, g: Growth) -> None:
+def list_levels(node: Record, n: int, cut: int, column: Column, limits: Limits, s: Search, g: Growth) -> None:
     """Store how many levels go to the smaller child, then their codes in order. Any other follows the larger."""
-    for i in range(len(order)):
-        s.keys[order[i]] = (i <= cut) != node["larger_left"]
+    keep_loops_rolled()
+    size_left, goes_left = 0.0, s.keys
+    for i in range(n):
+        goes_left[s.order[i]] = i <= cut
+        size_left += s.arranged[i, limits.size_lane] * (i <= cut)
+    larger_left = node["larger_left"] = size_left >= (0.5 - TIE) * s.total[limits.size_lane]
+    node["missing_left"] = goes_left[len(column.hist) - 1] > 0 if column.has_missing else larger_left
     start, count = g.state[0]["levels"], 0
-    for code in s.occupied[: len(order)]:
-        if s.keys[code]:
-            count += 1
-            g.levels[start + count] = code
-    node["subset"], g.levels[start] = start, count
+    for level in s.occupied[:n]:
+        g.levels[start + count + 1] = s.code_of[level] if column.ranked else level
+        count += (goes_left[level] > 0) != larger_left
+    node["subset"], node["threshold"], g.levels[start] = start, np.nan, count
 
 
 @inner
-def record_cut(index: int, j: int, order: Array, cut: int, table: Table, s: Search, g: Growth) -> None:
-    """Make the node send the codes order[: cut + 1] of column j to the left."""
-    node, first = g.nodes[index], table.first[j]
-    missing = table.first[j + 1] - first - 1
-    has_missing = s.occupied[len(order) - 1] == missing
-    node["feature"], node["subset"], g.places[index]["cut"] = j, -1, order[cut]
-    node["missing_left"] = order[0] == missing if has_missing else node["larger_left"]
-    if table.is_category[j]:
-        list_levels(node, order, cut, s, g)
-        node["threshold"] = np.nan
-        if has_missing:
-            node["missing_left"] = node["larger_left"] != (s.keys[missing] > 0)
-    else:
-        g.places[index]["next"] = order[cut + 1]
-
-
-@inner
-def set_threshold(node: Record, place: Record, table: Table) -> None:
-    first = table.first[node["feature"]]
-    below, above = table.high[first + place["cut"]], table.low[first + place["next"]]
-    node["threshold"], room = midpoint(below, above), above / 2 - below / 2
-    node["gap"] = math.frexp(room)[1] if room > 0 else NO_GAP
-
-
-@inner
-def search_column(
-    index: int, j: int, hist: Array, n: int, best: float, table: Table, limits: Limits, s: Search, g: Growth
+def search_levels(
+    node: Record, column: Column, best: float, margin: float, limits: Limits, s: Search, g: Growth
 ) -> float:
-    """Record any cut of this histogram's n codes that beats `best`, and return the best gain now."""
-    node, is_category = g.nodes[index], table.is_category[j]
-    margin, best_cut = TIE * node["weight"] * node["impurity"], -1
-    for attempt in range(count_orders(n, is_category, s.occupied[n - 1] == len(hist) - 1, limits.n_classes)):
-        order = s.occupied[:n]
-        if is_category or attempt:
-            arrange(hist, order, attempt, is_category, limits.n_classes, s.keys, s.order)
-            order = s.order[:n]
-        gain = scan(hist, order, s.total, best - 2 * margin, limits, s.left, s.gains)
-        better, missing_first = gain > best + margin, attempt == 1 and not is_category
-        if better or (missing_first and gain >= best - margin):
-            cut, size_left = 0, hist[order[0], limits.size_lane]
-            while cut < n - 1 and (s.gains[cut] < gain - margin or (missing_first and cut == 0)):
-                cut += 1
-                size_left += hist[order[cut], limits.size_lane]
-            # With the missing first, a tie with this column's other order may win by a lower threshold.
-            if cut < n - 1 and (better or cut <= best_cut):
-                best, best_cut = gain, cut
-                node["larger_left"] = size_left >= (0.5 - TIE) * s.total[limits.size_lane]
-                record_cut(index, j, order, cut, table, s, g)
+    """Record any subset of a category's levels that beats `best`, and return the best gain now."""
+    n = list_occupied(column.hist, s.occupied)
+    for attempt in range(count_orders(n, limits.n_classes)):
+        arrange(column.hist, n, attempt, limits.n_classes, s)
+        cut = scan(s.arranged[:n], False, best + margin, margin, limits, s)
+        if cut >= 0:
+            best, node["feature"] = s.gains[cut], column.feature
+            list_levels(node, n, cut, column, limits, s, g)
+    return best
+
+
+@inner
+def search_numbers(
+    node: Record, place: Record, column: Column, best: float, margin: float, limits: Limits, s: Search
+) -> float:
+    """Record any threshold that beats `best`, with the missing on either side, and return the best gain now."""
+    keep_loops_rolled()
+    hist, best_cut = column.hist, -1
+    for missing_left in range(1 + column.has_missing):
+        # The second try may also win by tying with the first at a lower threshold.
+        cut = scan(hist, missing_left > 0, best + (margin if best_cut < 0 else -margin), margin, limits, s)
+        if cut >= 0 and (cut < best_cut or s.gains[cut] > best + margin):
+            best, best_cut, above = s.gains[cut], cut, cut + 1
+            while not hist[above, ROWS]:
+                above += 1
+            place["cut"], place["next"] = (
+                (s.code_of[cut], s.code_of[above]) if column.ranked else (cut, above)
+            )
+            node["feature"], node["subset"], node["missing_left"] = column.feature, -1, missing_left
+            place["has_missing"] = column.has_missing
     return best
 
 
@@ -457,11 +504,9 @@ def find_split(
     index: int, rows: Array, columns: Array, seed: Array, table: Table, limits: Limits, s: Search, g: Growth
 ) -> float:
     """Write the best split of the node's rows into it, and return the gain (-inf if there is none)."""
-    loss, sheet, best = (
-        g.nodes[index]["weight"] * g.nodes[index]["impurity"],
-        g.places[index]["sheet"],
-        -np.inf,
-    )
+    keep_loops_rolled()
+    node, place = g.nodes[index], g.places[index]
+    loss, sheet, best = node["weight"] * node["impurity"], place["sheet"], -np.inf
     for drawn in range(len(columns)):
         # Stop at a perfect split, or after max_features columns provided that one could be cut.
         if best >= loss * (1 - TIE) or (drawn >= limits.max_features and best >= 0):
@@ -470,16 +515,22 @@ def find_split(
             other = drawn + draw(seed, len(columns) - drawn)
             columns[drawn], columns[other] = columns[other], columns[drawn]
         j = columns[drawn]
+        first, n_codes = table.first[j], table.first[j + 1] - table.first[j]
         if sheet >= 0:
-            hist = g.sheets[sheet][table.first[j] : table.first[j + 1]]
-            n = list_occupied(hist, s.occupied)
+            hist = g.sheets[sheet][first : first + n_codes]
+            column = Column(j, hist, hist[-1, ROWS] > 0, False)
+        elif len(rows) > FEW_ROWS and 3 * len(rows) >= n_codes:
+            fill_by_code(table.codes[j], n_codes, rows, s)
+            column = Column(j, s.hist[:n_codes], s.hist[n_codes - 1, ROWS] > 0, False)
         else:
-            hist = s.hist[: table.first[j + 1] - table.first[j]]
-            n = fill_column(table.codes[j], len(hist), rows, s)
-        if n > 1:
-            best = search_column(index, j, hist, n, best, table, limits, s, g)
-        if sheet < 0:
-            wipe(hist, s.occupied[:n])
+            n_bins, has_missing = fill_by_rank(table.codes[j], n_codes, rows, s)
+            if not n_bins:
+                continue
+            column = Column(j, s.hist[:n_bins], has_missing, True)
+        if table.is_category[j]:
+            best = search_levels(node, column, best, TIE * loss, limits, s, g)
+        else:
+            best = search_numbers(node, place, column, best, TIE * loss, limits, s)
     return best
 
 
@@ -491,16 +542,8 @@ def add_node(g: Growth, start: int, n_rows: int, depth: int) -> None:
     """Append a leaf that holds g.rows[start : start + n_rows]."""
     index = g.state[0]["nodes"]
     g.state[0]["nodes"] += 1
-    place = g.places[index]
-    g.nodes[index]["rows"], place["start"], place["depth"], place["sheet"] = n_rows, start, depth, -1
-    make_leaf(g.nodes[index])
-
-
-@inner
-def make_leaf(node: Record) -> None:
-    node["left"] = node["right"] = node["feature"] = node["subset"] = -1
-    node["threshold"], node["gain"], node["gap"] = np.inf, 0.0, 0
-    node["missing_left"] = node["larger_left"] = False
+    node, place = g.nodes[index], g.places[index]
+    node["left"], node["rows"], place["start"], place["depth"], place["sheet"] = -1, n_rows, start, depth, -1
 
 
 @inner
@@ -530,6 +573,7 @@ def may_split(depth: int, limits: Limits, g: Growth) -> bool:
 @inner
 def describe(index: int, rows: Array, y: Array, w: Array, limits: Limits, s: Search, g: Growth) -> None:
     """Set the node's weight, impurity and prediction, and leave its statistics in `s`."""
+    keep_loops_rolled()
     node, place, total, centre = g.nodes[index], g.places[index], s.total, g.origin[0]
     if place["sheet"] >= 0:
         for k in range(len(total)):
@@ -543,7 +587,7 @@ def describe(index: int, rows: Array, y: Array, w: Array, limits: Limits, s: Sea
         for k in range(len(total)):
             total[k] = 0.0
         centre = 0.0 if limits.n_classes else y[rows[0]]  # so that a pure node's loss is exactly zero
-        gather(rows, y, w, centre, limits.n_classes, s.stats, total)
+        gather(rows, y, w, centre, limits.n_classes, s, total)
     node["weight"], node["impurity"] = total[WEIGHT], loss_of(total, limits) / total[WEIGHT]
     for k in range(g.value.shape[1]):
         mean = total[SUM + k] / total[WEIGHT]
@@ -552,28 +596,36 @@ def describe(index: int, rows: Array, y: Array, w: Array, limits: Limits, s: Sea
 
 
 @inner
-def partition(rows: Array, node: Record, cut: int, table: Table, g: Growth) -> int:
-    """Move the rows that go left to the front, keeping their order, and return their number."""
-    j, subset, larger_left = node["feature"], node["subset"], node["larger_left"]
-    codes, listed, spare = table.codes[j], g.listed, g.spare
-    also_left = table.first[j + 1] - table.first[j] - 1 if node["missing_left"] else 0
-    levels = g.levels[subset + 1 : subset + 1 + (g.levels[subset] if subset >= 0 else 0)]
-    for level in levels:
-        listed[level] = True
-    n_left = n_right = np.uint64(0)
-    for i in range(len(rows)):
-        row = rows[i]
-        code = codes[row]
-        goes_left = listed[code] != larger_left if subset >= 0 else (code <= cut) | (code == also_left)
-        rows[n_left] = spare[n_right] = row  # write both and advance one: no branch to mispredict
-        n_left += np.uint64(goes_left)
-        n_right += np.uint64(not goes_left)
+def rejoin(rows: Array, n_left: np.uint64, spare: Array) -> int:
+    """Put the rows that went right, which wait in `spare`, after those that went left."""
+    keep_loops_rolled()
     right = rows[n_left:]
     for i in range(len(right)):
         right[i] = spare[i]
-    for level in levels:
-        listed[level] = False
     return len(rows) - len(right)
+
+
+@inner
+def partition(rows: Array, node: Record, cut: int, table: Table, g: Growth) -> int:
+    """Move the rows that go left to the front, keeping their order, and return their number."""
+    j, subset, larger_left = node["feature"], node["subset"], node["larger_left"]
+    codes, listed, spare, n_left = table.codes[j], g.listed, g.spare, np.uint64(0)
+    if subset >= 0:
+        levels = g.levels[subset + 1 : subset + 1 + g.levels[subset]]
+        for level in levels:
+            listed[level] = True
+        for i in range(len(rows)):
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]
+            n_left += np.uint64(listed[codes[row]] != larger_left)
+        for level in levels:
+            listed[level] = False
+    else:
+        # The next `width` codes go right. Unsigned, a code below them wraps round to far above: one test.
+        width = np.uint32(table.first[j + 1] - table.first[j] - cut - 1 - node["missing_left"])
+        for i in range(len(rows)):
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]  # write both sides: no branch
+            n_left += np.uint64(np.uint32(codes[row] - cut - 1) >= width)
+    return rejoin(rows, n_left, spare)
 
 
 @kernel
@@ -616,7 +668,7 @@ def share_sheet(parent: int, y: Array, w: Array, table: Table, limits: Limits, s
     skip = 0 if may_split(g.places[small]["depth"], limits, g) else g.sheets.shape[1] - 1  # to the total
     sheet = g.sheets[g.places[small]["sheet"]][skip:]
     start, end = rows_of(g, small)
-    fill_sheet(sheet, table, g.rows[start:end], y, w, g.origin[0], limits.n_classes, s.stats)
+    fill_sheet(sheet, table, g.rows[start:end], y, w, g.origin[0], limits.n_classes, s)
     if parent >= 0:
         g.places[large]["sheet"], g.places[parent]["sheet"] = g.places[parent]["sheet"], -1
         whole, part = g.sheets[g.places[large]["sheet"]][skip:].flat, sheet.flat
@@ -643,40 +695,54 @@ def plant(y: Array, w: Array, limits: Limits, g: Growth) -> None:
 
 @inner
 def settle(index: int, gain: float, table: Table, limits: Limits, g: Growth) -> None:
-    """Put a new node on the frontier if its split gains enough, and otherwise make it a leaf for good."""
-    state, node, place = g.state[0], g.nodes[index], g.places[index]
-    if gain >= limits.min_decrease * g.nodes[0]["weight"] * (1 - TIE):
+    """Put a new node on the frontier if its split gains enough. Otherwise it stays a leaf."""
+    state, node = g.state[0], g.nodes[index]
+    worthwhile = gain >= limits.min_decrease * g.nodes[0]["weight"] * (1 - TIE)
+    if worthwhile:
         node["gain"] = gain if gain > TIE * node["weight"] * node["impurity"] else 0.0
         g.frontier[state["open"]] = index
         state["open"] += 1
         if node["subset"] >= 0:
             state["levels"] += g.levels[node["subset"]] + 1
-        else:
-            set_threshold(node, place, table)
     else:
-        make_leaf(node)
         state["rows_done"] += node["rows"]
-    if node["feature"] < 0 or node["rows"] * len(table.codes) < g.sheets.shape[1]:
-        release_sheet(g, place)  # of no use, or slower than going back to the rows
+    if not worthwhile or node["rows"] * len(table.codes) < g.sheets.shape[1]:
+        release_sheet(g, g.places[index])  # of no use, or slower than going back to the rows
+
+
+@inner
+def finish(table: Table, limits: Limits, g: Growth) -> None:
+    """Blank the splits that were never made, and turn the cuts of the others from codes into thresholds."""
+    for index in range(g.state[0]["nodes"]):
+        node, place = g.nodes[index], g.places[index]
+        if node["left"] < 0:
+            node["right"] = node["feature"] = node["subset"] = -1
+            node["threshold"], node["gain"], node["gap"] = np.inf, 0.0, 0
+            node["missing_left"] = node["larger_left"] = False
+        elif node["subset"] >= 0:
+            node["gap"] = 0
+        else:
+            first, left = table.first[node["feature"]], g.nodes[node["left"]]
+            below, above = table.high[first + place["cut"]], table.low[first + place["next"]]
+            node["threshold"], room = midpoint(below, above), above / 2 - below / 2
+            node["gap"] = (np.float64(room).view(np.int64) >> 52) - 1022 if room > 1e-307 else NO_GAP
+            share = (
+                left["rows"] / node["rows"] if limits.size_lane == ROWS else left["weight"] / node["weight"]
+            )
+            node["larger_left"] = share >= 0.5 - TIE
+            node["missing_left"] = node["missing_left"] if place["has_missing"] else node["larger_left"]
 
 
 @kernel
-def grow(
-    y: Array,
-    w: Array,
-    columns: Array,
-    seed: Array,
-    table: Table,
-    limits: Limits,
-    s: Search,
-    g: Growth,
-    fresh: bool,
-) -> int:
+def grow(y: Array, w: Array, columns: Array, seed: Array, parts: tuple, fresh: bool) -> int:
     """Grow a tree on the rows of positive weight, and return its number of nodes.
 
     After a good deal of work, or when `levels` may be too short, it returns 0 instead, so that Python can
     notice an interrupt. Call it again with fresh=False to carry on.
     """
+    keep_loops_rolled()
+    # The parts come as plain tuples, which numba takes in three times as fast as named ones.
+    table, limits, s, g = Table(*parts[0]), Limits(*parts[1]), Search(*parts[2]), Growth(*parts[3])
     if fresh:
         plant(y, w, limits, g)
     state, effort = g.state[0], 0
@@ -684,8 +750,7 @@ def grow(
         parent = -1
         if state["examined"]:
             if state["open"] == 0 or not may_split(0, limits, g):
-                for index in g.frontier[: state["open"]]:
-                    make_leaf(g.nodes[index])
+                finish(table, limits, g)
                 return state["nodes"]
             parent = split_next(table, limits, g)
         if state["free"] and (parent < 0 or g.places[parent]["sheet"] >= 0):
@@ -717,86 +782,73 @@ def add_to_rows(nodes: Array, places: Array, rows: Array, value: Array, rate: fl
 
 
 @kernel
-def histogram(codes: Array, rows: Array, y: Array, w: Array, centre: float, n_classes: int, s: Search) -> int:
+def histogram(codes: Array, n_codes: int, rows: Array, y: Array, w: Array, n_classes: int, s: Search) -> None:
     """Fill s.hist for one column as the search does, so that its gains can be drawn."""
-    gather(rows, y, w, centre, n_classes, s.stats, s.total)
-    return fill_column(codes, len(s.hist), rows, s)
+    gather(rows, y, w, 0.0 if n_classes else y[rows[0]], n_classes, s, s.total)
+    fill_by_code(codes, n_codes, rows, s)
 
 
 # ---- Descent ----
 
 
 @inner
-def next_bit(ordered: Array, x: float, found: int, shift: int) -> int:
-    """A step of binary search with no branch: add one more bit to the position of the first value >= x."""
-    middle = min((2 * np.int64(found) + 1) << shift, len(ordered)) - 1
-    return 2 * np.int64(found) + (ordered[np.uint64(middle)] < x)
-
-
-@inner
-def bits_needed(n: int) -> int:
-    bits = 0
-    while 1 << bits < n:
-        bits += 1
-    return bits
-
-
-@inner
 def contains(ordered: Array, x: float) -> bool:
-    found = 0
-    for shift in range(bits_needed(len(ordered)) - 1, -1, -1):
-        found = next_bit(ordered, x, found, shift)
-    return ordered[min(found, len(ordered) - 1)] == x
-
-
-@kernel
-def encode(values: Array, high: Array, codes: Array) -> None:
-    """Give each value the code of its bin. A block of values is searched in step, so that their waits overlap."""
-    for start in range(0, len(values), BLOCK):
-        x, found = values[start : start + BLOCK], codes[start : start + BLOCK]
-        for i in range(len(x)):
-            found[i] = 0
-        for shift in range(bits_needed(len(high)) - 1, -1, -1):
-            for i in range(len(x)):
-                found[i] = next_bit(high, x[i], found[i], shift)
-        for i in range(len(x)):
-            found[i] = len(high) if np.isnan(x[i]) else found[i]
+    """Binary search."""
+    found, size = 0, len(ordered)
+    while size > 1:
+        found += size // 2 & -np.int64(ordered[np.uint64(found + size // 2)] <= x)
+        size -= size // 2
+    return ordered[np.uint64(found)] == x
 
 
 @inner
-def step_down(index: int, row_start: int, nodes: Array, levels: Array, cells: Any) -> int:
-    """The child that a row goes to; or the node itself, if it is a leaf."""
-    node = nodes[index]
-    x = cells[np.uint64(row_start + max(node["feature"], 0))]
-    goes_right = x > node["threshold"]
-    if np.isnan(x) | np.isnan(node["threshold"]):  # one test keeps both rarer cases off the usual path
-        if np.isnan(x):
-            goes_right = not node["missing_left"]
-        else:
-            start = node["subset"] + 1
-            goes_right = contains(levels[start : start + levels[start - 1]], x) == node["larger_left"]
-    return max(np.int64(index), node["left"] + goes_right)  # a child's number is higher; a leaf's left is -1
+def sort_out(rows: Array, node: Record, levels: Array, x: Array, spare: Array) -> int:
+    """Like `partition`, for rows that have values and no codes."""
+    n_left, threshold, subset, missing_left = (
+        np.uint64(0),
+        node["threshold"],
+        node["subset"],
+        node["missing_left"],
+    )
+    if subset >= 0:
+        listed, larger_left = levels[subset + 1 : subset + 1 + levels[subset]], node["larger_left"]
+        for i in range(len(rows)):
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]
+            left = contains(listed, x[row]) != larger_left
+            n_left += np.uint64(missing_left if np.isnan(x[row]) else left)
+    elif missing_left:  # NaN fails every comparison, so the way that one is written decides its side
+        for i in range(len(rows)):
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]
+            n_left += np.uint64(not x[row] > threshold)
+    else:
+        for i in range(len(rows)):
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]
+            n_left += np.uint64(x[row] <= threshold)
+    return rejoin(rows, n_left, spare)
 
 
 @kernel
-def descend(nodes: Array, levels: Array, X: Array, leaves: Array, scratch: Array) -> None:
-    """Find each row's leaf. A block of rows steps down together, so that their waits for memory overlap."""
-    rows, at, going, p = scratch[0], scratch[1], scratch[2], X.shape[1]
-    for start in range(0, len(X), len(rows)):
-        n, cells, found = min(len(rows), len(X) - start), X[start:].flat, leaves[start:]
-        for i in range(n):
-            rows[i], at[i] = i, 0
-        while n:
-            for _ in range(3):
-                for i in range(n):
-                    at[i] = step_down(at[i], rows[i] * p, nodes, levels, cells)
-            for i in range(n):
-                found[rows[i]], going[i] = at[i], nodes[at[i]]["left"] >= 0
-            moving = np.uint64(0)
-            for i in range(n):  # drop the rows that have arrived
-                rows[moving], at[moving] = rows[i], at[i]
-                moving += going[i]
-            n = np.int64(moving)
+def descend(nodes: Array, levels: Array, columns: Array, leaves: Array, scratch: Array) -> None:
+    """Find each row's leaf. The rows go down together and part at each split, just as they do in growth."""
+    rows, spare, waiting_node, waiting_start = scratch[0], scratch[1], scratch[2], scratch[3]
+    for row in range(len(leaves)):
+        rows[row] = row
+    index, start, end, waiting = 0, 0, len(leaves), np.uint64(0)
+    while end:
+        node, here = nodes[np.uint64(index)], rows[np.uint64(start) : np.uint64(end)]
+        if node["left"] >= 0:
+            middle = start + sort_out(here, node, levels, columns[np.uint32(node["feature"])], spare)
+            # Go right if any row does, and then leave any that go left waiting. No branch here either.
+            waiting_node[waiting], waiting_start[waiting] = node["left"], start
+            waiting += np.uint64((start < middle) & (middle < end))
+            index, start = node["left"] + (middle < end), start + (middle - start) * (middle < end)
+        else:
+            for i in range(len(here)):
+                leaves[here[i]] = index
+            end = start
+            if waiting:
+                waiting -= ONE
+                index, start = np.int64(waiting_node[waiting]), np.int64(waiting_start[waiting])
 
 
 @kernel
@@ -804,14 +856,14 @@ def add_predictions(
     nodes: Array,
     levels: Array,
     value: Array,
-    X: Array,
+    columns: Array,
     rate: float,
     out: Array,
     leaves: Array,
     scratch: Array,
 ) -> None:
     """Add rate x the tree's prediction for each row to `out`."""
-    descend(nodes, levels, X, leaves, scratch)
+    descend(nodes, levels, columns, leaves, scratch)
     for k in range(value.shape[1]):
-        for i in range(len(X)):
+        for i in range(len(out)):
             out[i, k] += rate * value[leaves[i], k]

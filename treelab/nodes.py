@@ -7,6 +7,11 @@ import numpy as np
 from treelab import kernels
 
 
+def for_descent(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns of X (not copied, if it is stored by column), room for each row's leaf, and scratch space."""
+    return np.ascontiguousarray(X.T), np.empty(len(X), np.uint32), np.empty((4, len(X)), np.uint32)
+
+
 @dataclass(repr=False, eq=False)
 class Tree:
     """Node 0 is the root, and children come after their parent. Nothing recurses, so depth has no limit."""
@@ -77,8 +82,8 @@ class Tree:
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         """The leaf of each row of an encoded matrix."""
-        leaves = np.empty(len(X), np.uint32)
-        kernels.descend(self.nodes, self.levels, X, leaves, np.empty((3, 256), np.uint32))
+        columns, leaves, scratch = for_descent(X)
+        kernels.descend(self.nodes, self.levels, columns, leaves, scratch)
         return leaves.astype(np.intp)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -112,6 +117,6 @@ class Tree:
 
 def add_up(trees: list[Tree], X: np.ndarray, rate: float, out: np.ndarray) -> None:
     """out += rate * tree.predict(X) for each tree, without the temporary arrays."""
-    leaves, scratch = np.empty(len(X), np.uint32), np.empty((3, 256), np.uint32)
+    columns, leaves, scratch = for_descent(X)
     for tree in trees:
-        kernels.add_predictions(tree.nodes, tree.levels, tree.value, X, rate, out, leaves, scratch)
+        kernels.add_predictions(tree.nodes, tree.levels, tree.value, columns, rate, out, leaves, scratch)

@@ -13,14 +13,13 @@ from treelab.encoding import as_table
 from treelab.growing import Grower, draw_seeds, limits_of
 from treelab.nodes import Tree
 from treelab.partition import Partition
-from treelab.validation import NOT_NEGATIVE, check, one_for_each_row, one_of, whole
+from treelab.validation import NOT_NEGATIVE, check, one_for_each_row, one_of, weights_of_rows, whole
 
 
 class DecisionTree(Model):
     """What regression and classification trees share."""
 
     ccp_alpha: float
-    max_bins: int | None
     random_state: Any
     tree_: Tree
 
@@ -62,8 +61,7 @@ class DecisionTree(Model):
         X = as_table(X)
         y = one_for_each_row(y, X, "y")
         known = ~np.asarray(pd.isna(y))
-        if sample_weight is not None:
-            sample_weight = one_for_each_row(sample_weight, X, "sample_weight")[known]
+        sample_weight = weights_of_rows(sample_weight, X, known)
 
         def build(model: Self, data: Data) -> None:
             model.tree_ = partition.build(cuts, model, data)

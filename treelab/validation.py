@@ -123,6 +123,13 @@ def read_weights(sample_weight: Any, X: Any) -> np.ndarray:
     return weight
 
 
+def weights_of_rows(sample_weight: Any, X: Any, rows: Any) -> Any:
+    """The sample_weight to pass on with only some of the rows of X."""
+    if sample_weight is None or isinstance(sample_weight, Real):
+        return sample_weight
+    return np.asarray(one_for_each_row(sample_weight, X, "sample_weight"))[rows]
+
+
 def read_response(y: Any, X: Any) -> Any:
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None.")

@@ -75,13 +75,14 @@ def warm_kernels() -> None:
         (tl.DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=4), damage),
         (tl.RandomForestRegressor(n_estimators=25, oob_score=True, random_state=0), river),
         (tl.GradientBoostingRegressor(n_estimators=2, loss="absolute_error"), river),
-        (tl.GradientBoostingClassifier(n_estimators=2, max_bins=255), damage),
+        (tl.GradientBoostingClassifier(n_estimators=2, max_bins=16), damage),
         (tl.AdaBoostClassifier(n_estimators=2), damage),
     ]:
         with redirect_stderr(io.StringIO()):  # a progress bar would time the compiler, and call it fitting
             model.fit(X, y).predict(X)
     tree = tl.DecisionTreeRegressor().fit(X, river)
-    tree.gain_curve(X, river, "depth_m")
+    for name in X:
+        tree.gain_curve(X, river, name)
     tree.first_splits(2).apply(X)
 
 
