@@ -74,6 +74,28 @@ def test_the_units_of_y_do_not_matter(regressor, shift, scale):
     assert (regressor.fit(X, shift + scale * y).predict(new) - shift) / scale == approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("scale, weight", [(1e-99, 1e-50), (1e100, 1e50)])
+def test_squares_that_leave_the_range_of_floats_do_not_move_a_split(scale, weight):
+    X = np.arange(60_000.0)[:, None]
+    y = 1e-20 ** (X[:, 0] >= 30_000) * (1 + X[:, 0] % 30_000 // 10_000) / 3
+    plain, extreme = (
+        tl.DecisionTreeRegressor(max_depth=4).fit(X, y * s, w).tree_ for s, w in [(1, 1), (scale, weight)]
+    )
+    assert extreme.nodes["threshold"].tolist() == plain.nodes["threshold"].tolist()
+
+
+def test_one_weight_may_stand_for_every_row():
+    data = pd.DataFrame({"x": [1, 2, 3], "y": [1, NAN, 3]})
+    by_formula = tl.DecisionTreeRegressor().fit_formula("y ~ x", data, sample_weight=2.5)
+    by_hand = tl.DecisionTreeRegressor.from_partition(None, data[["x"]], data["y"], sample_weight=2.5)
+    assert by_formula.tree_.nodes["weight"][0] == by_hand.tree_.nodes["weight"][0] == 5
+
+
+def test_byte_order_does_not_matter(model):
+    X, y = np.array([[1], [2], [3]], ">f8"), np.array([7, 256, 7], ">i4")
+    assert model.fit(X, y).predict(X) == approx([7, 256, 7])
+
+
 def test_a_small_step_is_found_beside_a_huge_one(regressor):
     x = np.repeat(np.arange(4), 100)
     y = np.array([0, 1, 1e12, 1e12 + 1])[x]

@@ -5,8 +5,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from numba import njit
 
 import treelab as tl
+from treelab import encoding, kernels
 
 CRITERIA = [("squared_error", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 3)]
 
@@ -112,11 +114,60 @@ def test_bins_hold_equal_counts_and_cut_between_values():
     assert sorted(model.tree_.nodes["threshold"][~model.tree_.is_leaf]) == [24.5, 49.5, 74.5]
 
 
-def test_small_nodes_of_a_column_with_many_codes():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(4500, 2))  # more codes than one word of the upper bitset covers
-    y = np.where(X[:, 0] > 2.3, rng.normal(10, 1, 4500), 0)
-    assert (tl.DecisionTreeRegressor().fit(X, y).predict(X) == y).all()
+@pytest.mark.parametrize("n_codes", [2, 64, 65, 9_000, 600_000, 2**30])
+def test_ranking_by_bits_agrees_with_sorting(n_codes):
+    met = np.random.default_rng(0).integers(n_codes, size=17, dtype=np.uint32)
+    met[:4] = 0, n_codes - 1, met[5], met[5] ^ (n_codes > 65)  # both ends, a tie and a neighbour
+    distinct, expected = np.unique(met, return_inverse=True)
+    ranks, bits, before = np.empty_like(met), np.ones(200, np.uint64), np.empty(200, np.uint32)
+    rank = njit(lambda *args: kernels.rank_by_bits(*args))  # only a kernel can call it
+    assert rank(met, n_codes, ranks, bits, before) == len(distinct)
+    assert ranks.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 5])
+@pytest.mark.parametrize("n", [2, 3, 15, 16, 17, 18, 60, 200])
+def test_every_way_of_filling_a_histogram_finds_the_best_split(n, n_classes):
+    X, y, _ = random_problem(n, n_classes, n=400)
+    X["sparse"] = X["smooth"].clip(lower=1)
+    X, y = X.assign(apart=np.arange(400) >= n), y + 1000 * (np.arange(400) >= n)
+    y = np.minimum(y, n_classes) if n_classes else y  # so that the root's left child is the first n rows
+    criterion = "entropy" if n_classes else "squared_error"
+    for name in X.columns[:-1]:
+        tree = tree_for(criterion, max_depth=2).fit(X[["apart", name]], y).tree_
+        assert tree.nodes["rows"][1] == n
+        expected = best_gain(X[[name]][:n], y[:n], np.ones(n), criterion)
+        assert tree.nodes["gain"][1] == pytest.approx(max(expected, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize("n_values", [1, 2, 3, 100, 255, 256, 700])
+@pytest.mark.parametrize("max_bins", [None, 2, 255])
+def test_every_value_is_coded_as_the_bin_that_holds_it(n_values, max_bins):
+    x = np.append(np.random.default_rng(0).permutation(np.arange(2100) % n_values - 50.0), np.nan)
+    table = encoding.Encoder.learn(x[:, None]).table([x], max_bins)
+    (codes,) = table.codes
+    assert len(table.high) - 1 == min(n_values, max_bins or n_values) == codes[-1]
+    assert ((table.low[codes] <= x) & (x <= table.high[codes]))[:-1].all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("n", [0, 1, 2, 150])
+def test_rows_that_descend_together_end_where_each_would_alone(seed, n):
+    model = tl.DecisionTreeRegressor().fit(*random_problem(seed, 0))
+    new = random_problem(seed + 1, 0, n=n)[0].replace({"label": {"a": "never seen"}})
+    X, tree, expected = model._matrix(new), model.tree_, []
+    for row in X:
+        index = 0
+        while (node := tree.nodes[index])["left"] >= 0:
+            if np.isnan(x := row[node["feature"]]):
+                left = node["missing_left"]
+            elif node["subset"] >= 0:
+                left = (x in tree.listed_levels(index)) != node["larger_left"]
+            else:
+                left = x <= node["threshold"]
+            index = node["left" if left else "right"]
+        expected.append(index)
+    assert model.apply(new).tolist() == expected
 
 
 def test_ensembles_learn():

@@ -76,7 +76,7 @@ def encode(values: np.ndarray, high: np.ndarray, codes: np.ndarray) -> bool:
         while size > 1:
             half, middles = size // 2, high[size // 2 - 1 :]
             for i in range(len(x)):
-                found[i] += half & -np.int64(middles[found[i]] < x[i])
+                found[i] += int(float(half) * (middles[found[i]] < x[i]))  # as integers, it would branch
             size -= half
         for i in range(len(x)):
             found[i] = len(high) if np.isnan(x[i]) else found[i]

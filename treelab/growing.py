@@ -57,8 +57,8 @@ def draw_seeds(rng: np.random.RandomState, n: int) -> np.ndarray:
 
 
 def aligned(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no four of them straddle two."""
-    memory = np.zeros(math.prod(shape) + 8)
+    """Room for floats that starts on a cache line, so that no four of them straddle two."""
+    memory = np.empty(math.prod(shape) + 8)
     return memory[-memory.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 

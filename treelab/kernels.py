@@ -1,14 +1,14 @@
 """The compiled loops: search a split, grow a tree, descend it.
 
 Every predictor arrives as integer codes in the order of its values, with one last code for "missing". To
-split a node on a column, add up its rows' statistics by code (a histogram), put the codes in order, and
-try each cut. Trees, forests and boosting differ only in the responses and weights that they pass in.
+split a node on a column, add up its rows' statistics by code (a histogram), and try a cut after each bin.
+Trees, forests and boosting differ only in the responses and weights that they pass in.
 
 When rows far outnumber codes, a node keeps the histograms of all its columns, on a "sheet". Then only its
 smaller child has to be added up: the larger child's sheet is the difference.
 
-Read `scan_means`, `find_split` and `grow` first. Set NUMBA_DISABLE_JIT=1 to step through any of this. It is
-one file because numba's cache does not notice a change to a function in another.
+Read `scan`, `scan_means`, `find_split` and `grow` first. Set NUMBA_DISABLE_JIT=1 to step through any of this.
+It is one file because numba's cache does not notice a change to a function in another.
 """
 
 import math
@@ -34,7 +34,7 @@ ROWS, WEIGHT, SUM, SQUARES = 0, 1, 2, 3
 TIE = 1e-10  # gains within this share of the node's loss are equal
 FEW_LEVELS = 10  # with three or more classes, try every subset of up to this many levels
 NO_GAP = -2000  # print the threshold in full
-ONE, WORD = np.uint64(1), np.uint64(64)  # unsigned indices spare numba a check for negative ones
+ONE = np.uint64(1)  # unsigned indices spare numba a check for negative ones
 BLOCK = 2048  # rows handled at a time, so that they stay in the processor's cache
 
 NODE = np.dtype(
@@ -54,7 +54,7 @@ NODE = np.dtype(
     ],
     align=True,
 )
-# What a node needs only while the tree grows: its first row, depth, codes either side of its cut, and sheet.
+# What a node needs only while the tree grows. Its cut falls between the codes `cut` and `next`.
 PLACE = np.dtype(
     [(name, "i4") for name in ("start", "depth", "cut", "next", "has_missing", "sheet")], align=True
 )
@@ -108,7 +108,7 @@ class Search(NamedTuple):
     arranged: Array
 
 
-class Column(NamedTuple):
+class Histogram(NamedTuple):
     """One column's histogram at one node. Bins are in the order of their codes, and some may be empty."""
 
     feature: int
@@ -181,7 +181,7 @@ def gather(rows: Array, y: Array, w: Array, centre: float, n_classes: int, s: Se
         for i in range(len(rows)):
             weight, response = w[rows[i]], y[rows[i]] - centre
             wy = weight * response
-            a, b = (weight - wy, wy) if n_classes else (wy, wy * response)
+            a, b = (weight - wy, wy) if n_classes else (wy, wy * response)  # the lanes SUM and SQUARES
             stats[i, ROWS], stats[i, WEIGHT], stats[i, SUM], stats[i, SQUARES] = 1.0, weight, a, b
             sum_w, sum_a, sum_b = sum_w + weight, sum_a + a, sum_b + b
     total[ROWS] += len(rows)
@@ -257,7 +257,7 @@ def fill_by_rank(codes: Array, n_codes: int, rows: Array, s: Search) -> tuple[in
         bottom, top = min(bottom, met[i]), max(top, met[i])
     if bottom == top:
         return 0, False  # nothing to cut
-    if n <= FEW_ROWS:
+    if n <= FEW_ROWS:  # count the smaller codes; ties share a bin, and leave the next ones empty
         clear(hist, n)
         for i in range(n):
             rank = ranks[i] = np.uint64(count_below(met, n, np.int64(met[i])))
@@ -341,9 +341,10 @@ def scan_means(hist: Array, missing_left: bool, bar: float, margin: float, limit
         h_left += hist[i, WEIGHT]
         g_left += hist[i, SUM]
         excess, balance = g_left - mean * h_left, max(h_left * scale * (h - h_left), tiny)
-        if excess * excess > bar * balance and hist[i, ROWS] and fewest <= n_left <= most:
-            s.gains[i] = excess / balance * excess  # most cuts get no further than the test: no division
-            cut, bar = i, s.gains[i] + margin
+        if excess * excess >= bar * balance:  # most cuts fail this test, and so need no division
+            gain = excess / balance * excess
+            if gain > bar and hist[i, ROWS] and fewest <= n_left <= most:
+                s.gains[i], cut, bar = gain, i, gain + margin
     return cut
 
 
@@ -362,16 +363,16 @@ def scan_classes(
             continue
         for lane in range(0, hist.shape[1], 4):
             add_four(left, 0, hist, i, lane)
-        n_left, h_left, gain = left[0, ROWS], left[0, WEIGHT], loss
+        n_left, h_left, gain, balance = left[0, ROWS], left[0, WEIGHT], loss, 1.0
         if limits.entropy:
             for k in range(SUM, SUM + limits.n_classes):
                 gain -= surprise(left[0, k], h_left) + surprise(total[k] - left[0, k], h - h_left)
         else:
             for k in range(SUM, SUM + limits.n_classes):
                 gain += (left[0, k] - total[k] * (h_left * per_weight)) ** 2
-            gain /= max(h_left * (1 - h_left * per_weight), 1e-15 * h)
-        if gain > bar and min(n_left, total[ROWS] - n_left) >= limits.min_leaf:
-            s.gains[i] = max(gain, 0.0)
+            balance = max(h_left * (1 - h_left * per_weight), 1e-15 * h)
+        if gain > bar * balance and min(n_left, total[ROWS] - n_left) >= limits.min_leaf:
+            s.gains[i] = max(gain, 0.0) / balance
             cut, bar = i, s.gains[i] + margin
     return cut
 
@@ -446,7 +447,9 @@ def midpoint(low: float, high: float) -> float:
 
 
 @inner
-def list_levels(node: Record, n: int, cut: int, column: Column, limits: Limits, s: Search, g: Growth) -> None:
+def list_levels(
+    node: Record, n: int, cut: int, column: Histogram, limits: Limits, s: Search, g: Growth
+) -> None:
     """Store how many levels go to the smaller child, then their codes in order. Any other follows the larger."""
     keep_loops_rolled()
     size_left, goes_left = 0.0, s.keys
@@ -464,7 +467,7 @@ def list_levels(node: Record, n: int, cut: int, column: Column, limits: Limits, 
 
 @inner
 def search_levels(
-    node: Record, column: Column, best: float, margin: float, limits: Limits, s: Search, g: Growth
+    node: Record, column: Histogram, best: float, margin: float, limits: Limits, s: Search, g: Growth
 ) -> float:
     """Record any subset of a category's levels that beats `best`, and return the best gain now."""
     n = list_occupied(column.hist, s.occupied)
@@ -479,7 +482,7 @@ def search_levels(
 
 @inner
 def search_numbers(
-    node: Record, place: Record, column: Column, best: float, margin: float, limits: Limits, s: Search
+    node: Record, place: Record, column: Histogram, best: float, margin: float, limits: Limits, s: Search
 ) -> float:
     """Record any threshold that beats `best`, with the missing on either side, and return the best gain now."""
     keep_loops_rolled()
@@ -491,9 +494,8 @@ def search_numbers(
             best, best_cut, above = s.gains[cut], cut, cut + 1
             while not hist[above, ROWS]:
                 above += 1
-            place["cut"], place["next"] = (
-                (s.code_of[cut], s.code_of[above]) if column.ranked else (cut, above)
-            )
+            place["cut"] = s.code_of[cut] if column.ranked else cut
+            place["next"] = s.code_of[above] if column.ranked else above
             node["feature"], node["subset"], node["missing_left"] = column.feature, -1, missing_left
             place["has_missing"] = column.has_missing
     return best
@@ -518,15 +520,15 @@ def find_split(
         first, n_codes = table.first[j], table.first[j + 1] - table.first[j]
         if sheet >= 0:
             hist = g.sheets[sheet][first : first + n_codes]
-            column = Column(j, hist, hist[-1, ROWS] > 0, False)
-        elif len(rows) > FEW_ROWS and 3 * len(rows) >= n_codes:
+            column = Histogram(j, hist, hist[-1, ROWS] > 0, False)
+        elif len(rows) > FEW_ROWS and 3 * len(rows) >= n_codes:  # enough rows to be worth a bin for each code
             fill_by_code(table.codes[j], n_codes, rows, s)
-            column = Column(j, s.hist[:n_codes], s.hist[n_codes - 1, ROWS] > 0, False)
+            column = Histogram(j, s.hist[:n_codes], s.hist[n_codes - 1, ROWS] > 0, False)
         else:
             n_bins, has_missing = fill_by_rank(table.codes[j], n_codes, rows, s)
             if not n_bins:
                 continue
-            column = Column(j, s.hist[:n_bins], has_missing, True)
+            column = Histogram(j, s.hist[:n_bins], has_missing, True)
         if table.is_category[j]:
             best = search_levels(node, column, best, TIE * loss, limits, s, g)
         else:
@@ -623,7 +625,7 @@ def partition(rows: Array, node: Record, cut: int, table: Table, g: Growth) -> i
         # The next `width` codes go right. Unsigned, a code below them wraps round to far above: one test.
         width = np.uint32(table.first[j + 1] - table.first[j] - cut - 1 - node["missing_left"])
         for i in range(len(rows)):
-            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]  # write both sides: no branch
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]  # write to both sides, advance one
             n_left += np.uint64(np.uint32(codes[row] - cut - 1) >= width)
     return rejoin(rows, n_left, spare)
 
@@ -725,10 +727,10 @@ def finish(table: Table, limits: Limits, g: Growth) -> None:
             first, left = table.first[node["feature"]], g.nodes[node["left"]]
             below, above = table.high[first + place["cut"]], table.low[first + place["next"]]
             node["threshold"], room = midpoint(below, above), above / 2 - below / 2
-            node["gap"] = (np.float64(room).view(np.int64) >> 52) - 1022 if room > 1e-307 else NO_GAP
-            share = (
-                left["rows"] / node["rows"] if limits.size_lane == ROWS else left["weight"] / node["weight"]
-            )
+            exponent = (np.float64(room).view(np.int64) >> 52) - 1022  # as math.frexp gives, but sooner
+            node["gap"] = exponent if room > 1e-307 else NO_GAP
+            by_rows = limits.size_lane == ROWS
+            share = left["rows"] / node["rows"] if by_rows else left["weight"] / node["weight"]
             node["larger_left"] = share >= 0.5 - TIE
             node["missing_left"] = node["missing_left"] if place["has_missing"] else node["larger_left"]
 
@@ -804,12 +806,8 @@ def contains(ordered: Array, x: float) -> bool:
 @inner
 def sort_out(rows: Array, node: Record, levels: Array, x: Array, spare: Array) -> int:
     """Like `partition`, for rows that have values and no codes."""
-    n_left, threshold, subset, missing_left = (
-        np.uint64(0),
-        node["threshold"],
-        node["subset"],
-        node["missing_left"],
-    )
+    threshold, subset, missing_left = node["threshold"], node["subset"], node["missing_left"]
+    n_left = np.uint64(0)
     if subset >= 0:
         listed, larger_left = levels[subset + 1 : subset + 1 + levels[subset]], node["larger_left"]
         for i in range(len(rows)):
@@ -838,14 +836,14 @@ def descend(nodes: Array, levels: Array, columns: Array, leaves: Array, scratch:
         node, here = nodes[np.uint64(index)], rows[np.uint64(start) : np.uint64(end)]
         if node["left"] >= 0:
             middle = start + sort_out(here, node, levels, columns[np.uint32(node["feature"])], spare)
-            # Go right if any row does, and then leave any that go left waiting. No branch here either.
+            # Follow the rows that go right, while any that go left wait; or go left, if they all do.
             waiting_node[waiting], waiting_start[waiting] = node["left"], start
             waiting += np.uint64((start < middle) & (middle < end))
             index, start = node["left"] + (middle < end), start + (middle - start) * (middle < end)
         else:
             for i in range(len(here)):
                 leaves[here[i]] = index
-            end = start
+            end = start  # the rows that wait are those just before
             if waiting:
                 waiting -= ONE
                 index, start = np.int64(waiting_node[waiting]), np.int64(waiting_start[waiting])

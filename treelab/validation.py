@@ -183,6 +183,8 @@ def read_classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(
             "y mixes text with other types. Make the labels alike, for instance with y.astype(str)."
         )
+    if not labels.dtype.isnative:
+        labels = labels.astype(labels.dtype.newbyteorder())
     codes, classes = pd.factorize(labels, sort=True)
     if len(classes) * len(labels) > MAX_CELLS:
         raise ValueError(

@@ -1,9 +1,11 @@
 """Time the other things that users call, on a small table and a large one, and starting up."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 from models import best_time
 
@@ -36,14 +38,22 @@ def calls(formula, name):
     }
 
 
-def first_forest(**environment):
+def start_up(read_only):
+    """Seconds from a new process to its first forest, in a new copy of the package: first, and thereafter."""
     code = "import treelab as tl; tl.RandomForestRegressor().fit_formula('Salary ~ .', tl.datasets.load('hitters'))"
-    return best_time(
-        lambda: subprocess.run(
-            [sys.executable, "-c", code], env=os.environ | environment, check=True, capture_output=True
-        ),
-        budget=1e-9,
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        package = Path(folder, "treelab")
+        shutil.copytree(Path(tl.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+        for source in package.rglob("__init__.py") if read_only else []:
+            source.with_name("__pycache__").touch()  # a file in the way stops even root from caching here
+        settings = dict(
+            cwd=folder, env=os.environ | {"XDG_CACHE_HOME": folder}, check=True, capture_output=True
+        )
+        cold, *warm = (
+            best_time(lambda: subprocess.run([sys.executable, "-c", code], **settings), 1e-9)
+            for _ in range(4)
+        )
+    return cold, min(warm)
 
 
 if __name__ == "__main__":
@@ -53,6 +63,8 @@ if __name__ == "__main__":
         print(
             f"| {name} | {1000 * best_time(small[name], 0.5):.1f} | {1000 * best_time(large[name], 0.5):,.0f} |"
         )
-    with tempfile.TemporaryDirectory() as cache:
-        cold, *warm = (first_forest(NUMBA_CACHE_DIR=cache) for _ in range(4))
-    print(f"\nNew process to first forest: {cold:.1f} s the first time ever, then {min(warm):.1f} s.")
+    for read_only, name in (False, "Writable"), (True, "Read-only"):
+        cold, warm = start_up(read_only)
+        print(
+            f"\n{name} installation, new process to first forest: {cold:.1f} s at first, then {warm:.1f} s."
+        )

@@ -5,6 +5,7 @@ memory is the rise in peak resident size during the fit (Linux only). A ratio ab
 """
 
 import argparse
+import ctypes
 import json
 import os
 import re
@@ -20,6 +21,13 @@ from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 import treelab as tl
 from treelab import datasets
 
+
+def spheres(n, n_features):
+    return (
+        datasets.spheres(n, n_features=n_features).astype({"y": str}).replace({"y": {"1": "out", "-1": "in"}})
+    )
+
+
 TABLES = {
     **{
         name: lambda name=name: (datasets.load(name), datasets.describe(name).target)
@@ -30,20 +38,29 @@ TABLES = {
     "friedman 100k": lambda: (datasets.friedman(125_000, n_features=20), "y"),
     "friedman 1M": lambda: (datasets.friedman(1_250_000, n_features=20), "y"),
     "friedman wide": lambda: (datasets.friedman(2500, n_features=500), "y"),
-    "spheres 50k": lambda: (
-        datasets.spheres(62_500).astype({"y": str}).replace({"y": {"1": "out", "-1": "in"}}),
-        "y",
-    ),
+    "spheres 50k": lambda: (spheres(62_500, 10), "y"),
+    "spheres 300k": lambda: (spheres(375_000, 6), "y"),
+    "friedman 30k": lambda: (datasets.friedman(37_500, n_features=60).round(2), "y"),
     "floods 1k": lambda: (datasets.floods(1250), "damage"),
     "floods 200k": lambda: (datasets.floods(250_000), "damage"),
 }
 LARGE = ["diamonds", "friedman 100k", "friedman 1M"]
+FRESH = ["penguins", "friedman 30k", "spheres 300k"]  # never used in tuning
 JOBS = {
     "forest": ["hitters", "spam", "landsat", "ames", "friedman 10k", *LARGE]
-    + ["carseats", "wells", "friedman wide", "spheres 50k", "floods 200k"],
-    "tree": ["hitters", "spam", "diamonds", "friedman 100k", "wells", "spheres 50k"],
+    + ["carseats", "wells", "friedman wide", "spheres 50k", "floods 200k", *FRESH],
+    "tree": [
+        "hitters",
+        "spam",
+        "diamonds",
+        "friedman 100k",
+        "wells",
+        "spheres 50k",
+        "penguins",
+        "friedman 30k",
+    ],
     "pruning": ["hitters", "carseats"],
-    "boosting": ["hitters", "friedman 1k", *LARGE, "floods 1k", "spheres 50k", "floods 200k"],
+    "boosting": ["hitters", "friedman 1k", *LARGE, "floods 1k", "spheres 50k", "floods 200k", *FRESH],
 }
 LIBRARIES = {
     "forest": ["treelab", "scikit-learn", "intelex"],
@@ -63,7 +80,7 @@ def make(job, library, kind, rows, threads):
         home = {"treelab": "treelab", "scikit-learn": "sklearn.ensemble", "intelex": "sklearnex.ensemble"}[
             library
         ]
-        trees = 250 if rows < 1000 else 100 if rows < 20_000 else 20 if rows < 500_000 else 10
+        trees = 250 if rows < 1000 else 100 if rows < 20_000 else 20 if rows < 100_000 else 10
         forest = getattr(__import__(home, fromlist=["_"]), f"RandomForest{kind}")
         return forest(trees, max_features="sqrt", n_jobs=threads, random_state=0)
     rounds, leaves, leaf = (500, 8, 5) if rows < 5000 else (100, 31, 20)
@@ -137,6 +154,7 @@ def measure(job, table, library, threads, arrays):
 
     fit(X[:40], y[:40])  # load or compile
     model.predict(prepare(X[:40]))
+    ctypes.CDLL(None).malloc_trim(0)  # or the fit would reuse freed memory, unseen
     Path("/proc/self/clear_refs").write_text("5")
     before, first = resident("VmRSS"), best_time(fit, 1e-9)
     memory = resident("VmHWM") - before
