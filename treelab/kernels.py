@@ -23,10 +23,10 @@ Array = np.ndarray
 Record = Any  # one element of a structured array
 
 # Kernels allocate nothing, so they need not count references (_nrt); nogil lets threads run them at once.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
-inner = njit(
-    error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+OPTIONS: dict[str, Any] = dict(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+kernel = njit(**OPTIONS, forceinline=True, cache=True, nogil=True)  # Python can call these
+inner = njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True)  # these are pasted into their callers
+apart = njit(**OPTIONS, forceinline=False, no_cpython_wrapper=True)  # a long loop compiles better by itself
 
 # The statistics of a row, or of any set of rows: its count, w, w y and w y^2.
 # For classes, the lanes from SUM onwards hold the weight of each class instead.
@@ -197,7 +197,7 @@ def add_classes(hist: Array, codes: Array, rows: Array, s: Search) -> None:
         hist[codes[rows[i]], s.lanes[i]] += s.stats[i, WEIGHT]
 
 
-@inner
+@apart
 def rank_by_bits(met: Array, n_codes: int, ranks: Array, bits: Array, before: Array) -> int:
     """Number the distinct codes 0, 1, 2, ... in order, without sorting, and return how many there are.
 
@@ -275,6 +275,18 @@ def fill_by_rank(codes: Array, n_codes: int, rows: Array, s: Search) -> tuple[in
     return n_bins, top == n_codes - 1
 
 
+@apart
+def fill_two(
+    hist_j: Array, codes_j: Array, hist_k: Array, codes_k: Array, both: bool, rows: Array, stats: Array
+) -> None:
+    """Add to two columns' histograms (or the first alone) in one pass, which fetches each row once."""
+    for i in range(len(rows)):
+        code_j, code_k = codes_j[rows[i]], codes_k[rows[i]]
+        add_four(hist_j, code_j, stats, i, 0)
+        if both:
+            add_four(hist_k, code_k, stats, i, 0)
+
+
 @inner
 def fill_sheet(
     sheet: Array, table: Table, rows: Array, y: Array, w: Array, centre: float, n_classes: int, s: Search
@@ -285,15 +297,10 @@ def fill_sheet(
         block = rows[start : start + BLOCK]
         gather(block, y, w, centre, n_classes, s, sheet[-1])
         p = len(table.codes) if len(sheet) > 1 else 0
-        for j in range(0, p, 2):  # two columns a pass share the work of fetching each row
+        for j in range(0, p, 2):
             k = min(j + 1, p - 1)
-            codes_j, hist_j = table.codes[j], sheet[table.first[j] :]
-            codes_k, hist_k = table.codes[k], sheet[table.first[k] :]
-            for i in range(len(block)):
-                code_j, code_k = codes_j[block[i]], codes_k[block[i]]
-                add_four(hist_j, code_j, s.stats, i, 0)
-                if k > j:
-                    add_four(hist_k, code_k, s.stats, i, 0)
+            hist_j, hist_k = sheet[table.first[j] :], sheet[table.first[k] :]
+            fill_two(hist_j, table.codes[j], hist_k, table.codes[k], k > j, block, s.stats)
         for j in range(p):
             add_classes(sheet[table.first[j] :], table.codes[j], block, s)
 
