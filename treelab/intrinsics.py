@@ -30,6 +30,10 @@ def add_four(target: np.ndarray, row: int, source: np.ndarray, source_row: int, 
     target[row, lane : lane + 4] += source[source_row, lane : lane + 4]
 
 
+def prefetch(array: np.ndarray, index: int) -> None:
+    """A hint: start to bring this element into the processor's cache, if there is one. It will be wanted soon."""
+
+
 def keep_loops_rolled() -> None:
     """A hint: the caller's loops are mostly short, so unrolling them would cost more than it saves."""
 
@@ -39,6 +43,7 @@ def keep_loops_rolled() -> None:
 type_callable(count_bits)(lambda context: lambda word: types.int64)
 type_callable(count_below)(lambda context: lambda codes, n, code: types.int64)
 type_callable(add_four)(lambda context: lambda target, row, source, source_row, lane: types.none)
+type_callable(prefetch)(lambda context: lambda array, index: types.none)
 type_callable(keep_loops_rolled)(lambda context: lambda: types.none)
 
 
@@ -68,6 +73,17 @@ def _add_four(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
     target, source = address(0, 1), address(2, 3)
     builder.store(builder.fadd(builder.load(target, align=8), builder.load(source, align=8)), target, align=8)
+    return context.get_dummy_value()
+
+
+@lower_builtin(prefetch, types.Array, types.uint32)
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    element = builder.gep(array.data, [builder.zext(args[1], ir.IntType(64))])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + 3 * [cgutils.int32_t])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, keep_near, as_data = map(cgutils.int32_t, (0, 3, 1))
+    builder.call(function, [builder.bitcast(element, cgutils.voidptr_t), to_read, keep_near, as_data])
     return context.get_dummy_value()
 
 

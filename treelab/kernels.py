@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from treelab.intrinsics import FEW_ROWS, add_four, count_below, count_bits, keep_loops_rolled
+from treelab.intrinsics import FEW_ROWS, add_four, count_below, count_bits, keep_loops_rolled, prefetch
 
 Array = np.ndarray
 Record = Any  # one element of a structured array
@@ -842,6 +842,8 @@ def descend(nodes: Array, levels: Array, columns: Array, leaves: Array, scratch:
     while end:
         node, here = nodes[np.uint64(index)], rows[np.uint64(start) : np.uint64(end)]
         if node["left"] >= 0:
+            for ahead in range(6):  # the children, and what was grown just after them
+                prefetch(nodes, np.uint32(node["left"] + ahead))
             middle = start + sort_out(here, node, levels, columns[np.uint32(node["feature"])], spare)
             # Follow the rows that go right, while any that go left wait; or go left, if they all do.
             waiting_node[waiting], waiting_start[waiting] = node["left"], start
