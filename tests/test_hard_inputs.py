@@ -91,6 +91,20 @@ def test_one_weight_may_stand_for_every_row():
     assert by_formula.tree_.nodes["weight"][0] == by_hand.tree_.nodes["weight"][0] == 5
 
 
+def test_a_bare_tree_refuses_too_few_columns():
+    X = np.c_[np.zeros(4), np.arange(4.0)]
+    with pytest.raises(ValueError, match="fewer columns"):
+        tl.DecisionTreeRegressor().fit(X, [0, 0, 1, 1]).tree_.apply(X[:, :1])
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[ns]", "datetime64[s]", "category"])
+@pytest.mark.parametrize("copies", [1, 100])
+def test_days_that_are_levels_may_come_back_as_dates(dtype, copies):
+    days = pd.DataFrame({"day": pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-03"])})
+    model = tl.DecisionTreeRegressor().fit(days.astype("category"), [1, 9, 1])
+    assert model.predict(pd.concat([days] * copies).astype(dtype)) == approx([1, 9, 1] * copies)
+
+
 def test_byte_order_does_not_matter(model):
     X, y = np.array([[1], [2], [3]], ">f8"), np.array([7, 256, 7], ">i4")
     assert model.fit(X, y).predict(X) == approx([7, 256, 7])

@@ -15,9 +15,7 @@ from treelab import kernels, validation
 from treelab.encoding import Encoder, as_table, columns_of
 from treelab.formula import formula_data
 
-ROWS_AT_ONCE = (
-    65_536  # in prediction: enough to share the fetching of each node, yet few enough to stay in cache
-)
+ROWS_AT_ONCE = 65_536  # in prediction: enough to share each node's visit, yet few enough to stay in cache
 
 
 class Data(NamedTuple):
@@ -40,7 +38,7 @@ def by_blocks(
     predict: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_jobs: int | None = 1
 ) -> np.ndarray:
     """predict(X), a block of rows at a time. Rows, not trees, are shared out, so sums keep their order."""
-    if len(X) <= 2048:
+    if len(X) <= 2048:  # too few to be worth a thread
         return predict(X)
     jobs = effective_n_jobs(n_jobs)
     blocks = np.array_split(X, jobs * -(-len(X) // (jobs * ROWS_AT_ONCE)))

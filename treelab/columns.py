@@ -102,10 +102,10 @@ class Column:
             if len(values) < 100:
                 return np.array([self.code(label) for label in values], float)
             if isinstance(values, pd.Categorical) and self.kind != "boolean":
-                positions, labels = values.codes, values.categories
+                positions, labels = values.codes, values.categories.tolist()
             else:
                 positions, labels = pd.factorize(values)
-            return np.array([*map(self.code, labels.tolist()), np.nan]).take(positions)
+            return np.array([*map(self.code, labels), np.nan]).take(positions)
         except (ValueError, TypeError) as error:
             raise ValueError(
                 f"Column {self.name!r} held a {self.kind} when the model was fitted, and cannot be read as "

@@ -122,7 +122,7 @@ class Grower:
         columns, fresh = (self.columns if columns is None else columns).copy(), True
         while not (size := kernels.grow(y, weight, columns, seed, self._parts(), fresh)):
             fresh, levels = False, self.growth.levels
-            if 2 * self.state["levels"] + 2 >= len(levels):
+            if 2 * self.state["levels"] + 2 >= len(levels):  # half full; the other half holds any two lists
                 self.growth = self.growth._replace(levels=np.concatenate([levels, levels]))
             on_pause(int(self.state["rows_done"]))
         g, n_levels = self.growth, self.state["levels"]
@@ -150,7 +150,7 @@ class Grower:
     def cuts(self, y: np.ndarray, weight: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each order in which the search of the root scans the first column's codes, and the gain of each cut.
 
-        A number has two, if any is missing: in the second, the missing go left. A forbidden cut gains -inf.
+        A numeric column with gaps has two: in the second, the missing go left. A forbidden cut gains -inf.
         """
         s, n_classes, n_codes = self.search, self.limits.n_classes, int(self.table.first[1])
         s.total[:], rows = 0, np.arange(len(y), dtype=np.uint32)

@@ -21,7 +21,7 @@ def count_bits(word: np.uint64) -> int:
 
 
 def count_below(codes: np.ndarray, n: int, code: int) -> int:
-    """How many of the first n codes are less than this one. It reads FEW_ROWS at once, so 0 < n <= FEW_ROWS."""
+    """How many of the first n codes are less than this one. Needs 0 < n <= FEW_ROWS <= len(codes)."""
     return int((codes[:n] < code).sum())
 
 

@@ -8,7 +8,8 @@ When rows far outnumber codes, a node keeps the histograms of all its columns, o
 smaller child has to be added up: the larger child's sheet is the difference.
 
 Read `scan`, `scan_means`, `find_split` and `grow` first. Set NUMBA_DISABLE_JIT=1 to step through any of this.
-It is one file because numba's cache does not notice a change to a function in another.
+It is one file because numba's cache does not notice a change in another: after editing intrinsics.py, delete
+__pycache__.
 """
 
 import math
@@ -35,11 +36,12 @@ TIE = 1e-10  # gains within this share of the node's loss are equal
 FEW_LEVELS = 10  # with three or more classes, try every subset of up to this many levels
 NO_GAP = -2000  # print the threshold in full
 ONE = np.uint64(1)  # unsigned indices spare numba a check for negative ones
+PAUSE_AFTER = 5_000_000  # rows x columns searched, before Python gets a turn
 BLOCK = 2048  # rows handled at a time, so that they stay in the processor's cache
 
 NODE = np.dtype(
     [
-        ("threshold", "f8"),  # x <= threshold goes left; NaN for a category's split, and infinity at a leaf
+        ("threshold", "f8"),  # x <= it goes left: infinity if only the missing go right; NaN for a category
         ("left", "i4"),  # -1 at a leaf
         ("feature", "i4"),
         ("subset", "i4"),  # a category's split: where in `levels` its list starts; else -1
@@ -58,6 +60,7 @@ NODE = np.dtype(
 PLACE = np.dtype(
     [(name, "i4") for name in ("start", "depth", "cut", "next", "has_missing", "sheet")], align=True
 )
+# Counts of nodes made, searched and on the frontier; of sheets free; of `levels` used; of rows in final leaves.
 STATE = np.dtype(
     [(name, "i8") for name in ("nodes", "examined", "open", "free", "levels", "rows_done")], align=True
 )
@@ -97,12 +100,12 @@ class Search(NamedTuple):
     left: Array  # of the rows left of a cut
     hist: Array  # of each bin
     gains: Array
-    met: Array  # from here, for `fill_by_rank`
+    met: Array  # the code of each of the node's rows; this and the next four are for `fill_by_rank`
     ranks: Array
     code_of: Array
     bits: Array
-    before: Array
-    occupied: Array  # from here, for `arrange`
+    before: Array  # how many bits are set in earlier words
+    occupied: Array  # this and the rest are for `arrange`
     keys: Array
     order: Array
     arranged: Array
@@ -123,11 +126,11 @@ class Growth(NamedTuple):
     state: Array
     nodes: Array
     value: Array
-    levels: Array
+    levels: Array  # for each split of a category: a count, then that many codes
     places: Array
     rows: Array  # arranged so that each node's rows are together
-    spare: Array
-    listed: Array
+    spare: Array  # the rows that go right, while a node is split
+    listed: Array  # by code: whether it is in that split's list
     frontier: Array  # the leaves that could be split
     sheets: Array  # each holds one node's histograms of all columns, and then its total
     free: Array  # the sheets not in use
@@ -202,7 +205,8 @@ def rank_by_bits(met: Array, n_codes: int, ranks: Array, bits: Array, before: Ar
     """Number the distinct codes 0, 1, 2, ... in order, without sorting, and return how many there are.
 
     Set a bit for each code met: a code's rank is then the number of set bits before its own. If that would
-    take far more words than there are rows, rank the leading digits first, and add six bits at a time.
+    take far more words than there are rows, rank the leading digits first, and add six bits at a time:
+    a row's rank in one round is its word in the next.
     """
     shift = 0
     while n_codes >> shift > 512 * len(met):
@@ -247,7 +251,8 @@ def fill_by_code(codes: Array, n_codes: int, rows: Array, s: Search) -> None:
 def fill_by_rank(codes: Array, n_codes: int, rows: Array, s: Search) -> tuple[int, bool]:
     """The same for a node that has few of the codes: a code's bin is its rank among the node's own.
 
-    Notes each bin's code in s.code_of. Returns the number of bins, and whether the last is for the missing.
+    Notes each bin's code in s.code_of. Returns the number of bins (0 if all the codes are the same), and
+    whether the last is for the missing.
     """
     keep_loops_rolled()
     hist, stats, met, ranks, code_of, n = s.hist, s.stats, s.met, s.ranks, s.code_of, len(rows)
@@ -256,7 +261,7 @@ def fill_by_rank(codes: Array, n_codes: int, rows: Array, s: Search) -> tuple[in
         met[i] = codes[rows[i]]
         bottom, top = min(bottom, met[i]), max(top, met[i])
     if bottom == top:
-        return 0, False  # nothing to cut
+        return 0, False
     if n <= FEW_ROWS:  # count the smaller codes; ties share a bin, and leave the next ones empty
         clear(hist, n)
         for i in range(n):
@@ -334,7 +339,8 @@ def scan_means(hist: Array, missing_left: bool, bar: float, margin: float, limit
     """The scan for squared error, and for Gini with two classes, where the second class mirrors the first.
 
     With G the sum of w y and H the sum of w, the gain is G_L^2/H_L + G_R^2/H_R - G^2/H. That equals
-    (G_L - mean H_L)^2 / (H_L H_R / H), which subtracts no large squares.
+    (G_L - mean H_L)^2 / (H_L H_R / H), or excess^2 / balance, which subtracts no large squares. Two classes
+    double it.
     """
     keep_loops_rolled()
     fewest, most = float(limits.min_leaf), s.total[ROWS] - limits.min_leaf
@@ -419,16 +425,16 @@ def count_orders(n: int, n_classes: int) -> int:
 def arrange(hist: Array, n: int, attempt: int, n_classes: int, s: Search) -> None:
     """Put a category's n occupied bins in an order whose cuts are worth trying: s.order, copied to s.arranged.
 
-    Levels are sorted by mean response, which is known to hold the best subset (Fisher 1958). With three or
-    more classes no single order does: each subset of a few levels is put first in turn, and many levels are
-    sorted by each class.
+    Levels are sorted by mean response, which holds the best subset unless a leaf minimum forbids it (Fisher
+    1958). With three or more classes no single order does: each subset of a few levels is put first in turn,
+    and many levels are sorted by each class.
     """
     keep_loops_rolled()
     keys, order = s.keys, s.order
     for i in range(n):
         level = order[i] = s.occupied[i]
         if n_classes > 2 and n <= FEW_LEVELS:
-            keys[level] = -((attempt + 1) >> i & 1)
+            keys[level] = -((attempt + 1) >> i & 1)  # the bits of attempt + 1 pick the subset
         else:
             keys[level] = hist[level, SUM + (1 if n_classes == 2 else attempt)] / hist[level, WEIGHT]
     step = n
@@ -468,7 +474,7 @@ def list_levels(
     start, count = g.state[0]["levels"], 0
     for level in s.occupied[:n]:
         g.levels[start + count + 1] = s.code_of[level] if column.ranked else level
-        count += (goes_left[level] > 0) != larger_left
+        count += (goes_left[level] > 0) != larger_left  # or else the next overwrites it
     node["subset"], node["threshold"], g.levels[start] = start, np.nan, count
 
 
@@ -495,7 +501,7 @@ def search_numbers(
     keep_loops_rolled()
     hist, best_cut = column.hist, -1
     for missing_left in range(1 + column.has_missing):
-        # The second try may also win by tying with the first at a lower threshold.
+        # If the first try found a cut, lower the bar to let a tie through. It wins at a lower threshold.
         cut = scan(hist, missing_left > 0, best + (margin if best_cut < 0 else -margin), margin, limits, s)
         if cut >= 0 and (cut < best_cut or s.gains[cut] > best + margin):
             best, best_cut, above = s.gains[cut], cut, cut + 1
@@ -581,13 +587,14 @@ def may_split(depth: int, limits: Limits, g: Growth) -> bool:
 
 @inner
 def describe(index: int, rows: Array, y: Array, w: Array, limits: Limits, s: Search, g: Growth) -> None:
-    """Set the node's weight, impurity and prediction, and leave its statistics in `s`."""
+    """Set the node's weight, impurity and prediction; and s.total and, if it has no sheet, s.stats."""
     keep_loops_rolled()
     node, place, total, centre = g.nodes[index], g.places[index], s.total, g.origin[0]
     if place["sheet"] >= 0:
         for k in range(len(total)):
             total[k] = g.sheets[place["sheet"], -1, k]
-        # A sheet comes from subtraction. If little is left of the root, rounding shows: start afresh.
+        # Subtraction leaves errors on the scale of the root's sums, and of the squares. If this node's weight
+        # or loss is tiny beside those, add up its rows afresh.
         root = g.nodes[0]
         scale = max(root["weight"] * root["impurity"], 0.0 if limits.n_classes else total[SQUARES])
         if not (total[WEIGHT] > 1e-4 * root["weight"] and loss_of(total, limits) > 1e-5 * scale):
@@ -619,6 +626,7 @@ def partition(rows: Array, node: Record, cut: int, table: Table, g: Growth) -> i
     """Move the rows that go left to the front, keeping their order, and return their number."""
     j, subset, larger_left = node["feature"], node["subset"], node["larger_left"]
     codes, listed, spare, n_left = table.codes[j], g.listed, g.spare, np.uint64(0)
+    # Each row is written to both sides, and only one side advances: there is no branch to mispredict.
     if subset >= 0:
         levels = g.levels[subset + 1 : subset + 1 + g.levels[subset]]
         for level in levels:
@@ -629,10 +637,10 @@ def partition(rows: Array, node: Record, cut: int, table: Table, g: Growth) -> i
         for level in levels:
             listed[level] = False
     else:
-        # The next `width` codes go right. Unsigned, a code below them wraps round to far above: one test.
+        # The `width` codes after the cut go right. Unsigned, a lower code wraps round to far above them.
         width = np.uint32(table.first[j + 1] - table.first[j] - cut - 1 - node["missing_left"])
         for i in range(len(rows)):
-            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]  # write to both sides, advance one
+            row = rows[n_left] = spare[np.uint64(i) - n_left] = rows[i]
             n_left += np.uint64(np.uint32(codes[row] - cut - 1) >= width)
     return rejoin(rows, n_left, spare)
 
@@ -674,7 +682,8 @@ def share_sheet(parent: int, y: Array, w: Array, table: Table, limits: Limits, s
     if g.nodes[small]["rows"] > g.nodes[large]["rows"]:
         small, large = large, small
     take_sheet(g, g.places[small])
-    skip = 0 if may_split(g.places[small]["depth"], limits, g) else g.sheets.shape[1] - 1  # to the total
+    # Children that cannot be split need only the sheet's last line, the total.
+    skip = 0 if may_split(g.places[small]["depth"], limits, g) else g.sheets.shape[1] - 1
     sheet = g.sheets[g.places[small]["sheet"]][skip:]
     start, end = rows_of(g, small)
     fill_sheet(sheet, table, g.rows[start:end], y, w, g.origin[0], limits.n_classes, s)
@@ -746,8 +755,8 @@ def finish(table: Table, limits: Limits, g: Growth) -> None:
 def grow(y: Array, w: Array, columns: Array, seed: Array, parts: tuple, fresh: bool) -> int:
     """Grow a tree on the rows of positive weight, and return its number of nodes.
 
-    After a good deal of work, or when `levels` may be too short, it returns 0 instead, so that Python can
-    notice an interrupt. Call it again with fresh=False to carry on.
+    It returns 0 instead after a good deal of work, so that Python can notice an interrupt; or for Python to
+    lengthen `levels`, if two more lists might not fit. Call it again with fresh=False to carry on.
     """
     keep_loops_rolled()
     # The parts come as plain tuples, which numba takes in three times as fast as named ones.
@@ -755,10 +764,10 @@ def grow(y: Array, w: Array, columns: Array, seed: Array, parts: tuple, fresh: b
     if fresh:
         plant(y, w, limits, g)
     state, effort = g.state[0], 0
-    while effort < 5_000_000 and state["levels"] + 2 * len(g.listed) + 2 <= len(g.levels):
+    while effort < PAUSE_AFTER and state["levels"] + 2 * len(g.listed) + 2 <= len(g.levels):
         parent = -1
         if state["examined"]:
-            if state["open"] == 0 or not may_split(0, limits, g):
+            if state["open"] == 0 or not may_split(0, limits, g):  # at depth 0, only the leaf limit binds
                 finish(table, limits, g)
                 return state["nodes"]
             parent = split_next(table, limits, g)
@@ -842,6 +851,8 @@ def descend(nodes: Array, levels: Array, columns: Array, leaves: Array, scratch:
     while end:
         node, here = nodes[np.uint64(index)], rows[np.uint64(start) : np.uint64(end)]
         if node["left"] >= 0:
+            if node["feature"] >= len(columns):
+                raise ValueError("X has fewer columns than the tree was grown on.")
             for ahead in range(6):  # the children, and what was grown just after them
                 prefetch(nodes, np.uint32(node["left"] + ahead))
             middle = start + sort_out(here, node, levels, columns[np.uint32(node["feature"])], spare)
