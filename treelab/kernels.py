@@ -486,7 +486,8 @@ def search_levels(
     n = list_occupied(column.hist, s.occupied)
     for attempt in range(count_orders(n, limits.n_classes)):
         arrange(column.hist, n, attempt, limits.n_classes, s)
-        cut = scan(s.arranged[:n], False, best + margin, margin, limits, s)
+        # Given a plain False, numba would compile the scan a second time.
+        cut = scan(s.arranged[:n], np.False_, best + margin, margin, limits, s)
         if cut >= 0:
             best, node["feature"] = s.gains[cut], column.feature
             list_levels(node, n, cut, column, limits, s, g)
