@@ -11,7 +11,7 @@ from treelab.adaboost import AdaBoostClassifier
 from treelab.base import Model
 from treelab.boosting import GradientBoosting
 from treelab.forest import RandomForest
-from treelab.nodes import Tree
+from treelab.nodes import Tree, rows_where
 from treelab.tree import DecisionTree
 
 
@@ -31,7 +31,7 @@ def oob_permutation_importance(forest: RandomForest, X: Any, y: Any, random_stat
         raise ValueError("Only a forest has out-of-bag rows. Use sklearn.inspection.permutation_importance.")
     (X, y), rng, rises = forest._training_rows(X, y), check_random_state(random_state), []
     for tree, bag in zip(forest.trees_, forest._bags(), strict=True):
-        rows, truth, rise = X.T.compress(bag == 0, axis=1).T, y[bag == 0], np.zeros(X.shape[1])
+        rows, truth, rise = rows_where(X, bag == 0), y[bag == 0], np.zeros(X.shape[1])
         if not len(rows):
             continue
         before, order = forest._errors(tree.predict(rows), truth).mean(), rng.permutation(len(rows))

@@ -18,7 +18,7 @@ from treelab import kernels, pruning
 from treelab.base import Classifier, Data, Model, Regressor, by_blocks, progress, shares
 from treelab.encoding import as_table
 from treelab.growing import Grower, draw_seeds, limits_of
-from treelab.nodes import Tree, add_up
+from treelab.nodes import Tree, add_up, rows_where
 from treelab.tree import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 from treelab.validation import read_weights
 
@@ -156,14 +156,14 @@ class RandomForest(Model):
             raise ValueError(
                 "Out-of-bag results need the rows that the forest was fitted on, in the same order."
             )
-        return matrix[self.present_], y[self.present_]
+        return rows_where(matrix, self.present_), y[self.present_]
 
     def _out_of_bag(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """After each tree: the sum and the number of each row's predictions by trees that never saw it."""
         total, count = np.zeros((len(X), self.trees_[0].value.shape[1])), np.zeros(len(X))
         for tree, bag in zip(self.trees_, self._bags(), strict=True):
             unseen = np.flatnonzero(bag == 0)
-            total[unseen] += tree.predict(X.T.take(unseen, axis=1).T)
+            total[unseen] += tree.predict(rows_where(X, bag == 0))
             count[unseen] += 1
             yield total, count
 

@@ -7,6 +7,11 @@ import numpy as np
 from treelab import kernels
 
 
+def rows_where(X: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """X[chosen] for a mask, but stored by column, as descent wants it."""
+    return X.T.compress(chosen, axis=1).T
+
+
 def for_descent(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The columns of X (not copied, if it is stored by column), room for each row's leaf, and scratch space."""
     return np.ascontiguousarray(X.T), np.empty(len(X), np.uint32), np.empty((4, len(X)), np.uint32)
